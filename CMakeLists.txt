@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.25)
+project(platen VERSION 0.1.0 LANGUAGES CXX)
+
+option(PLATEN_TESTS "Build the tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+# Records are written with designated initialisers, which leave out what has a default.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers)
+# g++ 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
+add_compile_options(-Wno-restrict)
+add_compile_options(-fstack-protector-strong)
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(library gumbo libcrypto libcurl libmagic libsodium libutf8proc re2 spdlog sqlite3)
+  pkg_check_modules(${library} REQUIRED ${library})
+endforeach()
+
+if(PLATEN_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+  include(GoogleTest)
+  enable_testing()
+endif()
+
+include(cmake/Layer.cmake)
+
+platen_layer(base LINKS ${libsodium_LIBRARIES} ${libutf8proc_LIBRARIES} ${re2_LIBRARIES} ${spdlog_LIBRARIES})
+target_link_libraries(platen_base PUBLIC Boost::json fmt::fmt)
+target_precompile_headers(platen_base PRIVATE
+  <boost/json.hpp> <fmt/format.h> <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+  <optional> <set> <string> <vector>)
+set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS PLATEN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/base/log.cpp PROPERTIES COMPILE_OPTIONS "${spdlog_CFLAGS_OTHER}"
+  SKIP_PRECOMPILE_HEADERS ON)
+
+platen_layer(content USES base LINKS ${gumbo_LIBRARIES} ${libutf8proc_LIBRARIES} ${re2_LIBRARIES})
+platen_layer(http USES base LINKS ${libcurl_LIBRARIES})
+platen_layer(store USES base LINKS ${sqlite3_LIBRARIES})
+platen_layer(mcp USES http store)
+platen_layer(wordpress USES content http LINKS ${libmagic_LIBRARIES})
+platen_layer(access USES http store LINKS ${libcrypto_LIBRARIES})
+platen_layer(sites USES store wordpress)
+platen_layer(changes USES sites)
+platen_layer(gate USES access changes)
+platen_layer(gateway USES gate mcp)
+platen_layer(cli USES gateway)
+
+if(TARGET platen_cli)
+  add_executable(platen src/main.cpp)
+  target_link_libraries(platen PRIVATE platen_cli)
+  install(TARGETS platen)
+endif()
+
+if(PLATEN_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/tools/block_tree.cpp)
+  add_executable(block_tree tests/tools/block_tree.cpp)
+  target_link_libraries(block_tree PRIVATE platen_content)
+endif()
