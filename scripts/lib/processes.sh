@@ -4,8 +4,9 @@
 servers=()
 
 # start_server COMMAND...: runs it in the background. The kernel ends it if this script is killed outright.
+# It gets a session of its own, so that Ctrl-C reaches only the script, which then stops things in order.
 start_server() {
-  setpriv --pdeathsig TERM "$@" &
+  setsid setpriv --pdeathsig TERM "$@" &
   servers+=($!)
 }
 

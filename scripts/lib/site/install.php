@@ -23,20 +23,27 @@ add_filter('wp_die_handler', fn () => function ($reason): void {
     throw new RuntimeException(is_wp_error($reason) ? $reason->get_error_message() : $reason);
 });
 
-// The Application Password is written last, so it marks a finished installation.
-if (!file_exists("$siteFolder/application-password")) {
+$savePassword = function (string $name, string $password) use ($siteFolder): void {
+    umask(0077);
+    file_put_contents("$siteFolder/$name", $password);
+};
+$adminId = 1;
+
+// The password is saved last, so it marks a finished installation.
+if (!file_exists("$siteFolder/login-password")) {
     $loginPassword = wp_generate_password(24, false);
-    $adminId = wp_install($siteTitle, 'admin', 'admin@example.test', false, '', $loginPassword)['user_id'];
+    wp_install($siteTitle, 'admin', 'admin@example.test', false, '', $loginPassword);
     // An interrupted installation may have left the user, whose password wp_install() keeps.
     wp_set_password($loginPassword, $adminId);
     $wp_rewrite->set_permalink_structure('/%postname%/');
     delete_option('rewrite_rules');
+    $savePassword('login-password', $loginPassword);
+}
 
-    WP_Application_Passwords::delete_all_application_passwords($adminId);
-    [$applicationPassword] = WP_Application_Passwords::create_new_application_password($adminId, ['name' => 'Platen']);
-    umask(0077);
-    file_put_contents("$siteFolder/login-password", $loginPassword);
-    file_put_contents("$siteFolder/application-password", WP_Application_Passwords::chunk_password($applicationPassword));
+// Checked at every start, since the owner may have revoked it.
+if (!WP_Application_Passwords::application_name_exists_for_user($adminId, 'Platen')) {
+    [$password] = WP_Application_Passwords::create_new_application_password($adminId, ['name' => 'Platen']);
+    $savePassword('application-password', WP_Application_Passwords::chunk_password($password));
 }
 
 update_option('siteurl', $siteUrl);

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Installs what is missing on Debian 12, and does nothing when all is there. Needs common.sh.
+
+build_packages=(
+  g++ cmake ninja-build ccache mold pkg-config ca-certificates
+  libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
+  libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
+  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev
+)
+site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
+test_packages=(libgtest-dev libgmock-dev sqlite3)
+lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
+
+# These often come from outside apt, and Debian's package would then clash with the user's own.
+command -v caddy >/dev/null || site_packages+=(caddy)
+command -v npm >/dev/null || test_packages+=(nodejs npm)
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# install_packages GROUP...: the groups are build, site, test and lint.
+install_packages() {
+  local group package wanted=() missing=()
+  command -v apt-get >/dev/null || die "This script needs Debian 12."
+  for group in "$@"; do
+    case $group in
+      build) wanted+=("${build_packages[@]}") ;;
+      site) wanted+=("${site_packages[@]}") ;;
+      test) wanted+=("${test_packages[@]}") ;;
+      lint) wanted+=("${lint_packages[@]}") ;;
+      *) die "There is no group of packages named $group." ;;
+    esac
+  done
+  for package in $(printf '%s\n' "${wanted[@]}" | sort -u); do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "Installing ${missing[*]}..."
+  if ((EUID == 0)); then
+    "${root:?}/scripts/lib/apt-install" "${missing[@]}" >&2
+  elif command -v sudo >/dev/null; then
+    sudo "$root/scripts/lib/apt-install" "${missing[@]}" >&2
+  else
+    die "Installing needs root or sudo. As root, run: $root/scripts/lib/apt-install ${missing[*]}"
+  fi
+}
+
+# Among them is the Node that runs the tests: Debian 12's is too old for the conformance suite.
+install_node_modules() {
+  local installed=$root/node_modules/.installed-lock.json
+  cmp --silent "$root/package-lock.json" "$installed" && return
+  say "Installing the Node packages..."
+  (cd "$root" && npm ci --include=dev --no-audit --no-fund --loglevel=error >&2)
+  cp "$root/package-lock.json" "$installed"
+}
