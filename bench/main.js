@@ -1,0 +1,41 @@
+// Runs the benchmarks on one site and prints a Markdown table. The exit status is 1 if a target is missed.
+import { cpus } from 'node:os';
+
+import { catalog } from './catalog.js';
+import { edit } from './edit.js';
+import { load } from './load.js';
+import { memory } from './memory.js';
+import { parse } from './parse.js';
+import { products } from './products.js';
+import { search } from './search.js';
+import { start } from './start.js';
+import { table } from './support/figures.js';
+import { Stage } from './support/stage.js';
+import { tools } from './tools.js';
+import { update } from './update.js';
+
+// `products` is last because it leaves WooCommerce active, which slows every request to the site.
+const benchmarks = { search, tools, catalog, start, memory, load, edit, update, parse, products };
+
+const asked = process.argv.slice(2);
+if (asked.some((name) => !Object.hasOwn(benchmarks, name))) {
+  console.error(`Usage: scripts/bench [NAME...]\nThe names are: ${Object.keys(benchmarks).join(' ')}`);
+  process.exit(asked[0] === '--help' ? 0 : 2);
+}
+
+const stage = await Stage.open();
+const figures = [];
+try {
+  for (const [name, benchmark] of Object.entries(benchmarks)) {
+    if (asked.length > 0 && !asked.includes(name)) continue;
+    console.error(`Measuring ${name}...`);
+    figures.push(...(await benchmark(stage).finally(() => stage.clear())));
+  }
+  const software = await stage.site.php(`return 'WordPress ' . get_bloginfo('version') . ', PHP ' . PHP_VERSION;`);
+  console.log(`${table(figures)}\n`);
+  console.log(`${cpus().length} cores (${cpus()[0].model}), ${software}, Node ${process.versions.node}.`);
+  console.log('Times are medians of interleaved runs, and tokens are o200k.');
+} finally {
+  await stage.close();
+}
+process.exitCode = figures.some(({ met }) => met === false) ? 1 : 0;
