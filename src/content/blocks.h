@@ -18,6 +18,8 @@ struct Block {
   std::string name;
   /// An object, or null if the block's JSON is invalid.
   Json attributes = Object();
+  /// Written as one comment that ends in "/-->".
+  bool is_void = false;
   /// From the start of the opening comment to the end of the closing one.
   Span whole;
   /// Between the two comments. In a void block it is empty and lies at `whole.end`.

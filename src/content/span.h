@@ -5,8 +5,8 @@
 
 namespace platen::content {
 
-/// White space as PHP's regular expressions know it.
-inline constexpr std::string_view white_space = " \t\n\v\f\r";
+/// White space as HTML and block comments know it.
+inline constexpr std::string_view white_space = " \t\n\f\r";
 
 /// The bytes of a text from `begin` up to, but not including, `end`.
 struct Span {
