@@ -135,6 +135,12 @@ std::vector<std::string> texts_of(const Json& value) {
   return texts;
 }
 
+std::vector<std::string> keys_of(const Object& object) {
+  std::vector<std::string> keys;
+  for (const auto& member : object) keys.emplace_back(member.key());
+  return keys;
+}
+
 Array array_of(const std::vector<std::string>& texts) {
   return Array(texts.begin(), texts.end());
 }

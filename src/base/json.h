@@ -45,6 +45,7 @@ const Array& items_of(const Json& value);
 /// The members of an object, or none. PHP writes an empty object as [].
 const Object& members_of(const Json& value);
 std::vector<std::string> texts_of(const Json& value);
+std::vector<std::string> keys_of(const Object& object);
 Array array_of(const std::vector<std::string>& texts);
 
 /// Null, "", [] or {}.

@@ -69,6 +69,17 @@ bool contains(const Strings& texts, std::string_view text) {
   return std::ranges::find(texts, text) != texts.end();
 }
 
+bool contains(std::initializer_list<std::string_view> texts, std::string_view text) {
+  return std::ranges::find(texts, text) != texts.end();
+}
+
+Strings united(Strings texts, const Strings& more) {
+  for (const auto& text : more) {
+    if (!contains(texts, text)) texts.push_back(text);
+  }
+  return texts;
+}
+
 Strings split(std::string_view text, std::string_view separators) {
   Strings parts;
   for (std::size_t start = 0; start < text.size();) {

@@ -22,6 +22,9 @@ std::string slugify(std::string_view text);
 
 bool contains(std::string_view text, std::string_view part);
 bool contains(const Strings& texts, std::string_view text);
+bool contains(std::initializer_list<std::string_view> texts, std::string_view text);
+/// The first list, and then what the second adds to it.
+Strings united(Strings texts, const Strings& more);
 /// The trimmed parts between any of the separators, without empty ones.
 Strings split(std::string_view text, std::string_view separators);
 std::string join(const Strings& parts, std::string_view separator);

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "base/cancelled.h"
+#include "base/files.h"
+#include "base/settings.h"
+#include "http/message.h"
+#include "http/url.h"
+
+namespace platen::http {
+
+struct Outgoing {
+  std::string method = "GET";
+  Url url;
+  Headers headers;
+  std::string_view body;
+  std::size_t max_bytes = 64 * megabyte;  ///< Of the reply, after it is decompressed.
+  bool public_only = false;               ///< Connect only to an address on the public internet.
+  Cancelled cancelled;                    ///< Stops a GET. Anything else, once begun, is seen through.
+};
+
+/// A request that got no whole reply.
+class Failure : public std::runtime_error {
+ public:
+  enum class Kind : std::uint8_t {
+    no_name,
+    no_connection,
+    tls,
+    timeout,
+    broken,
+    too_large,
+    not_public,
+    offline,
+    cancelled
+  };
+
+  Failure(Kind what_kind, bool was_sent, const std::string& detail)
+      : std::runtime_error(detail), kind(what_kind), sent(was_sent) {}
+
+  Kind kind;
+  bool sent;  ///< Whether the server may have received the request.
+};
+
+/// Blocking HTTP requests from any thread, over connections that are kept for the next request.
+class Client {
+ public:
+  explicit Client(const Settings& settings) : settings_(settings) {}
+
+  /// Follows no redirect, and sends anything but a GET at most once. Throws Failure.
+  Response send(const Outgoing& request);
+
+  /// A GET that carries no credential and follows redirects. Outside the origin `trusted` it reaches only
+  /// public addresses, and nothing at all while Platen is offline. Throws Failure.
+  Response download(Outgoing request, const std::string& trusted = {});
+
+ private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+  Handle take_handle(const std::string& origin);
+  void return_handle(const std::string& origin, Handle handle);
+
+  const Settings& settings_;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<Handle>> idle_;
+};
+
+/// Where a 3xx reply leads.
+std::optional<Url> redirect_target(const Url& asked, const Response& response);
+
+inline constexpr int max_redirects = 5;
+
+}  // namespace platen::http

@@ -1,0 +1,288 @@
+#include "http/server.h"
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http.hpp>
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <condition_variable>
+#include <set>
+#include <thread>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/log.h"
+
+namespace platen::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr std::uint32_t max_header_bytes = 16 * 1024;
+
+/// A socket whose reads and writes share one deadline, so that a trickle of bytes cannot keep it open.
+class TimedStream {
+ public:
+  explicit TimedStream(tcp::socket& socket) : socket_(socket) {
+    socket_.non_blocking(true);
+    socket_.set_option(tcp::no_delay(true));
+  }
+
+  void allow(Clock::duration time) { deadline_ = Clock::now() + time; }
+
+  bool hung_up() const {
+    pollfd watch{.fd = socket_.native_handle(), .events = POLLRDHUP};
+    return poll(&watch, 1, 0) > 0;
+  }
+
+  template <class Buffers>
+  std::size_t read_some(const Buffers& buffers, error_code& error) {
+    return when_ready(POLLIN, error, [&] { return socket_.read_some(buffers, error); });
+  }
+
+  template <class Buffers>
+  std::size_t write_some(const Buffers& buffers, error_code& error) {
+    return when_ready(POLLOUT, error, [&] { return socket_.write_some(buffers, error); });
+  }
+
+  // Beast's stream concepts ask for these, and never call them.
+  template <class Buffers>
+  std::size_t read_some(const Buffers& buffers);
+  template <class Buffers>
+  std::size_t write_some(const Buffers& buffers);
+
+ private:
+  template <class Attempt>
+  std::size_t when_ready(short events, error_code& error, Attempt attempt) {
+    for (auto left = deadline_ - Clock::now(); left > 0s; left = deadline_ - Clock::now()) {
+      const std::size_t size = attempt();
+      if (error != asio::error::would_block) return size;
+      pollfd watch{.fd = socket_.native_handle(), .events = events};
+      poll(&watch, 1, static_cast<int>(std::min<Clock::duration>(left, 1h) / 1ms) + 1);
+    }
+    error = asio::error::timed_out;
+    return 0;
+  }
+
+  tcp::socket& socket_;
+  Clock::time_point deadline_;
+};
+
+Response refusal(int status, std::string_view code, std::string_view message) {
+  return json_response(status, Object{{"error", Object{{"code", code}, {"message", message}}}});
+}
+
+/// One client's requests, one after another.
+class Conversation {
+ public:
+  Conversation(tcp::socket& socket, const Settings& settings)
+      : socket_(socket), stream_(socket), settings_(settings), patience_(settings.request_seconds) {}
+
+  void serve(const Handler& handler) {
+    while (serve_one(handler)) buffer_.shrink_to_fit();
+    // Closing with unread input would reset the connection, and the client could lose the answer.
+    error_code error;
+    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, error);
+    stream_.allow(2s);
+    while (!error) stream_.read_some(buffer_.prepare(max_header_bytes), error);
+  }
+
+  bool send(Response response, bool keep_alive, bool head = false) {
+    beast::response<beast::string_body> message;
+    message.result(static_cast<unsigned>(response.status));
+    for (const auto& [name, value] : response.headers.fields) message.insert(name, value);
+    message.set("Cache-Control", "no-store");
+    message.set("X-Content-Type-Options", "nosniff");
+    message.body() = std::move(response.body);
+    message.keep_alive(keep_alive);
+    message.prepare_payload();
+    if (head) message.body().clear();
+    stream_.allow(patience_);
+    error_code error;
+    beast::write(stream_, message, error);
+    return !error && keep_alive;
+  }
+
+ private:
+  using Parser = beast::request_parser<beast::string_body>;
+
+  bool serve_one(const Handler& handler) {
+    Parser parser;
+    parser.header_limit(max_header_bytes);
+    parser.body_limit(static_cast<std::uint64_t>(settings_.request_megabytes) * megabyte);
+    stream_.allow(patience_);
+    try {
+      beast::read_header(stream_, buffer_, parser);
+      const Request request = describe(parser);
+      Response response = handler(request);
+      return send(std::move(response), parser.is_done() && parser.keep_alive(), request.method == "HEAD");
+    } catch (const boost::system::system_error& failure) {
+      if (parser.got_some()) send(explain(failure.code()), false);
+    } catch (const std::exception& fault) {
+      log_error(fmt::format("A request failed: {}", fault.what()));
+      send(refusal(500, "internal_error", "Platen failed. Its log has the cause."), false);
+    }
+    return false;
+  }
+
+  Request describe(Parser& parser) {
+    const std::string_view target = parser.get().target();
+    const auto mark = target.find('?');
+    Request request{.method = parser.get().method_string(),
+                    .path = std::string(target.substr(0, mark)),
+                    .query = std::string(mark == std::string_view::npos ? "" : target.substr(mark + 1)),
+                    .peer = socket_.remote_endpoint().address().to_string(),
+                    .read_body = [&] { return read_body(parser); },
+                    .hung_up = [&] { return stream_.hung_up(); }};
+    for (const auto& field : parser.get()) request.headers.add(field.name_string(), field.value());
+    return request;
+  }
+
+  std::string read_body(Parser& parser) {
+    stream_.allow(patience_);
+    if (boost::beast::iequals(parser.get()["Expect"], "100-continue")) {
+      error_code ignored;  // The read fails too.
+      beast::write(stream_, beast::response<beast::empty_body>(beast::status::continue_, 11), ignored);
+    }
+    if (!parser.is_done()) beast::read(stream_, buffer_, parser);
+    return std::move(parser.get().body());
+  }
+
+  Response explain(const error_code& error) const {
+    if (error == beast::error::body_limit) {
+      return refusal(413, "too_large",
+                     fmt::format("The request is over {} MB. Send less, or raise limits.request_megabytes.",
+                                 settings_.request_megabytes));
+    }
+    if (error == beast::error::header_limit) return refusal(431, "too_large", "The headers are over 16 KB.");
+    if (error == asio::error::timed_out) {
+      return refusal(408, "too_slow",
+                     fmt::format("The request did not arrive within {} s.", patience_.count()));
+    }
+    return refusal(400, "bad_request", fmt::format("This is not a valid HTTP request: {}.", error.message()));
+  }
+
+  tcp::socket& socket_;
+  TimedStream stream_;
+  boost::beast::flat_buffer buffer_;
+  const Settings& settings_;
+  std::chrono::seconds patience_;
+};
+
+/// The usual soft limit of 1,024 descriptors is below the limit on connections.
+void allow_many_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+tcp::acceptor listen_on(asio::io_context& context, const std::string& address) {
+  const auto colon = address.rfind(':');
+  const auto port = colon == std::string::npos ? std::nullopt : parse_integer(address.substr(colon + 1));
+  if (!port || *port < 0 || *port > 65535 || colon == 0) {
+    throw Error(400, fmt::format("\"{}\" is not HOST:PORT.", address), "Give one such as 127.0.0.1:7780.");
+  }
+  try {
+    const auto found =
+        tcp::resolver(context).resolve(trim(address.substr(0, colon), "[]"), std::to_string(*port));
+    return {context, found.begin()->endpoint()};
+  } catch (const boost::system::system_error& failure) {
+    throw Error(500, fmt::format("Cannot listen on {}: {}.", address, failure.code().message()),
+                "Stop what is listening there, or choose another address with --listen.");
+  }
+}
+
+}  // namespace
+
+class Server::Listener {
+ public:
+  Listener(const std::string& address, const Settings& settings, Handler handler)
+      : settings_(settings),
+        handler_(std::move(handler)),
+        acceptor_(listen_on(context_, address)),
+        endpoint_(acceptor_.local_endpoint()),
+        thread_([this](const std::stop_token& stop) { accept_all(stop); }) {}
+
+  ~Listener() {
+    thread_.request_stop();
+    shutdown(acceptor_.native_handle(), SHUT_RDWR);
+    thread_.join();
+    std::unique_lock lock(mutex_);
+    for (const int socket : open_) shutdown(socket, SHUT_RD);
+    all_closed_.wait(lock, [&] { return open_.empty(); });
+  }
+
+  std::string url() const { return fmt::format("http://{}", fmt::streamed(endpoint_)); }
+
+ private:
+  void accept_all(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      try {
+        admit(acceptor_.accept());
+      } catch (const std::exception& failure) {
+        if (stop.stop_requested()) return;
+        log_warning(fmt::format("Cannot take a connection: {}", failure.what()));
+        std::this_thread::sleep_for(50ms);
+      }
+    }
+  }
+
+  void admit(tcp::socket socket) {
+    const std::scoped_lock lock(mutex_);
+    if (std::ssize(open_) >= settings_.connections) {
+      Response busy =
+          refusal(503, "too_many_connections",
+                  "Platen has too many open connections. Try again, or raise limits.connections.");
+      busy.headers.add("Retry-After", "1");
+      Conversation(socket, settings_).send(std::move(busy), false);
+      return;
+    }
+    const int descriptor = socket.native_handle();
+    std::thread([this, own = std::move(socket)]() mutable { converse(std::move(own)); }).detach();
+    open_.insert(descriptor);
+  }
+
+  void converse(tcp::socket socket) {
+    try {
+      Conversation(socket, settings_).serve(handler_);
+    } catch (const std::exception& failure) {
+      log_warning(fmt::format("A connection failed: {}", failure.what()));
+    }
+    const std::scoped_lock lock(mutex_);
+    open_.erase(socket.native_handle());
+    const tcp::socket closing = std::move(socket);  // Before the listener, and so its context, can go.
+    all_closed_.notify_all();
+  }
+
+  const Settings& settings_;
+  Handler handler_;
+  asio::io_context context_;
+  tcp::acceptor acceptor_;
+  tcp::endpoint endpoint_;
+  std::mutex mutex_;
+  std::condition_variable all_closed_;
+  std::set<int> open_;
+  std::jthread thread_;
+};
+
+Server::Server(const std::string& address, const Settings& settings, Handler handler) {
+  allow_many_descriptors();
+  listener_ = std::make_unique<Listener>(address, settings, std::move(handler));
+}
+
+Server::~Server() = default;
+
+std::string Server::url() const {
+  return listener_->url();
+}
+
+}  // namespace platen::http
