@@ -1,0 +1,29 @@
+#include "mcp/sessions.h"
+
+#include "base/clock.h"
+#include "base/secrets.h"
+
+namespace platen::mcp {
+
+std::string Sessions::open(const std::string& owner) {
+  std::string id = random_uuid();
+  database_.run("INSERT INTO sessions VALUES ($1, $2, $3)", {id, owner, now()});
+  database_.run(
+      "DELETE FROM sessions WHERE used_at < $2 OR (owner = $1 AND id NOT IN "
+      "(SELECT id FROM sessions WHERE owner = $1 ORDER BY used_at DESC, rowid DESC LIMIT $3))",
+      {owner, now() - millis(idle_limit), per_owner});
+  return id;
+}
+
+bool Sessions::use(const std::string& id, const std::string& owner) {
+  return database_
+      .number("UPDATE sessions SET used_at = $3 WHERE id = $1 AND owner = $2 AND used_at >= $4 RETURNING 1",
+              {id, owner, now(), now() - millis(idle_limit)})
+      .has_value();
+}
+
+void Sessions::close(const std::string& id, const std::string& owner) {
+  database_.run("DELETE FROM sessions WHERE id = $1 AND owner = $2", {id, owner});
+}
+
+}  // namespace platen::mcp

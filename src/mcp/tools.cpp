@@ -1,0 +1,32 @@
+#include "mcp/tools.h"
+
+namespace platen::mcp {
+namespace {
+
+Object result_with(Object block) {
+  Object result;
+  result["content"].emplace_array().emplace_back(std::move(block));
+  return result;
+}
+
+}  // namespace
+
+Object structured_result(Object value, bool is_error) {
+  Json structured = std::move(value);
+  Object result = result_with({{"type", "text"}, {"text", dump(structured)}});
+  result["structuredContent"] = std::move(structured);
+  if (is_error) result["isError"] = true;
+  return result;
+}
+
+Object error_result(const std::string& text) {
+  Object result = result_with({{"type", "text"}, {"text", text}});
+  result["isError"] = true;
+  return result;
+}
+
+Object image_result(const std::string& base64, const std::string& mime_type) {
+  return result_with({{"type", "image"}, {"data", base64}, {"mimeType", mime_type}});
+}
+
+}  // namespace platen::mcp

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/cancelled.h"
+#include "base/json.h"
+
+namespace platen::mcp {
+
+/// What one caller is offered. It is called from several threads at once.
+class Tools {
+ public:
+  virtual ~Tools() = default;
+
+  virtual std::string instructions() const = 0;
+  virtual Array list() const = 0;
+  /// The tool's result, or nothing if there is no such tool.
+  virtual std::optional<Object> call(const std::string& name, Object arguments,
+                                     const Cancelled& cancelled) const = 0;
+};
+
+// Clients show a model either the text or the structured content, so each of these is complete in both.
+Object structured_result(Object value, bool is_error);
+Object error_result(const std::string& text);
+Object image_result(const std::string& base64, const std::string& mime_type);
+
+}  // namespace platen::mcp
