@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "access/level.h"
+#include "base/clock.h"
+#include "store/database.h"
+
+namespace platen::access {
+
+/// The sites that someone reaches, by id. Without a value: all of them, and those connected later.
+using SiteIds = std::optional<std::set<std::int64_t>>;
+
+struct Key {
+  std::int64_t id = 0;
+  std::string name;
+  Level level = Level::read;
+  SiteIds sites;
+  Millis created_at = 0;
+  std::optional<Millis> expires_at;
+  std::optional<Millis> revoked_at;
+
+  /// "active", "expired" or "revoked".
+  std::string state() const;
+};
+
+/// Platen's own bearer tokens. Only their hashes are stored.
+class Keys {
+ public:
+  static constexpr std::string_view prefix = "platen_";
+
+  explicit Keys(store::Database& database) : database_(database) {}
+
+  /// Returns the token, which cannot be had again. No active key may have the name already.
+  std::string create(const Key& key);
+  std::vector<Key> list();
+  void revoke(const std::string& name);
+  /// Throws a 401 Error that says why the token is no good.
+  Key verify(const std::string& token);
+
+ private:
+  std::optional<Key> active_key(const std::string& name);
+
+  store::Database& database_;
+};
+
+}  // namespace platen::access

@@ -1,0 +1,98 @@
+#include "sites/sites.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+
+namespace platen::sites {
+namespace {
+
+using store::text_in;
+
+Site site_from(const store::Row& row) {
+  return {.id = store::number_in(row, "id"),
+          .slug = text_in(row, "slug"),
+          .title = text_in(row, "title"),
+          .address = {.url = text_in(row, "url"),
+                      .home = text_in(row, "home"),
+                      .rest_root = text_in(row, "rest_root"),
+                      .user_agent = text_in(row, "user_agent")},
+          .login = text_in(row, "login"),
+          .sealed_password = text_in(row, "sealed_password")};
+}
+
+}  // namespace
+
+std::vector<Site> Sites::list() const {
+  std::vector<Site> sites;
+  for (const auto& row : database_.run("SELECT * FROM sites WHERE slug IS NOT NULL ORDER BY slug")) {
+    sites.push_back(site_from(row));
+  }
+  return sites;
+}
+
+std::optional<Site> Sites::find(std::string_view slug) const {
+  const auto rows = database_.run("SELECT * FROM sites WHERE slug = $1", {slug});
+  if (rows.empty()) return std::nullopt;
+  return site_from(rows.front());
+}
+
+Site Sites::get(std::string_view slug) const {
+  return choose(list(), slug);
+}
+
+Site Sites::save(Site site, const std::string& password) {
+  site.sealed_password = secrets_.seal(password);
+  const auto& [url, home, rest_root, user_agent] = site.address;
+  database_.transaction([&] {
+    const auto id = site.id != 0
+                        ? site.id
+                        : database_.number("SELECT max(id) FROM sites WHERE slug IS NULL AND url = $1",
+                                           {site.address.url});
+    site.id =
+        database_
+            .number(
+                "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE "
+                "SET "
+                "slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = $7, login = $8, "
+                "sealed_password = $9 RETURNING id",
+                {id, site.slug, site.title, url, home, rest_root, user_agent, site.login,
+                 site.sealed_password})
+            .value();
+  });
+  return site;
+}
+
+void Sites::disconnect(const Site& site) {
+  database_.transaction(
+      [&] { database_.run("UPDATE sites SET slug = NULL, sealed_password = '' WHERE id = $1", {site.id}); });
+}
+
+wordpress::Credential Sites::credential(const Site& site) const {
+  auto password = secrets_.open(site.sealed_password);
+  if (!password) {
+    throw Error(503,
+                fmt::format("The stored password of {} cannot be decrypted: {} is missing from the data "
+                            "folder, or is another one.",
+                            site.slug, secrets_.key_file().filename().string()),
+                "Restore that file, or run `platen site connect` for the site again.");
+  }
+  return {site.login, std::move(*password)};
+}
+
+Site choose(const std::vector<Site>& sites, std::string_view slug) {
+  const auto site = std::ranges::find(sites, lower(trim(slug)), &Site::slug);
+  if (site == sites.end()) {
+    throw Error(404, fmt::format("There is no site \"{}\".", shorten(slug, 60)), describe_choices(sites));
+  }
+  return *site;
+}
+
+std::string describe_choices(const std::vector<Site>& sites) {
+  if (sites.empty()) return "The owner can connect one with `platen site connect URL`.";
+  Strings slugs;
+  for (const auto& site : sites) slugs.push_back(site.slug);
+  return fmt::format("Choose a site from: {}.", join(slugs, ", "));
+}
+
+}  // namespace platen::sites
