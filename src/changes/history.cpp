@@ -1,0 +1,90 @@
+#include "changes/history.h"
+
+#include <fmt/format.h>
+
+#include "changes/diff.h"
+#include "changes/settle.h"
+
+namespace platen::changes {
+namespace {
+
+constexpr std::size_t steps_named = 3;
+/// Long enough for the lease of a killed writer to lapse.
+constexpr std::chrono::seconds writer_patience{7};
+
+/// Such as `update post 5 "Tide tables": title, status`.
+std::string summary_of(const Step& step) {
+  const std::string verb =
+      step.action == Action::other ? text_of(at(step.context, "method")) : name_of(step.action);
+  std::string text = verb + " " + step.target.name();
+  if (!step.title.empty()) text += fmt::format(" \"{}\"", step.title);
+  if (step.action != Action::update) return text;
+  return text + ": " +
+         (step.after.empty() ? "nothing changed" : shorten(join(keys_of(step.after), ", "), 100));
+}
+
+Array diff_of_steps(const std::vector<Step>& steps) {
+  Array diff;
+  for (const Step& step : steps) {
+    const Object before =
+        step.action == Action::remove ? step.before : pick(step.before, keys_of(step.after));
+    for (Json& line : diff_of(before, step.after, steps.size() > 1 ? step.target.name() + ": " : ""))
+      diff.push_back(std::move(line));
+  }
+  return diff;
+}
+
+}  // namespace
+
+Search changes_open_to(const wordpress::Account& account) {
+  Search search{.user_id = account.id};
+  for (const Kind& kind : all_kinds()) {
+    if (account.can(kind.capability)) search.kinds.push_back(kind.name);
+    if (account.can(kind.own_capability)) search.own_kinds.push_back(kind.name);
+  }
+  return search;
+}
+
+Search all_changes() {
+  Search search;
+  for (const Kind& kind : all_kinds()) search.kinds.push_back(kind.name);
+  return search;
+}
+
+Object describe_change(sites::Connection& site, Journal& journal, const Entry& entry, bool with_diff) {
+  const auto steps =
+      settled_steps(site, journal, entry, with_diff ? writer_patience : std::chrono::seconds(0));
+  Strings summaries;
+  Strings outcomes;
+  Strings no_undo;
+  std::optional<std::int64_t> undone_by;
+  bool all_undone = true;
+  for (const Step& step : steps) {
+    if (with_diff || summaries.size() < steps_named) summaries.push_back(summary_of(step));
+    outcomes = united(outcomes, {name_of(step.outcome)});
+    if (!step.no_undo.empty()) no_undo = united(no_undo, {step.no_undo});
+    const auto later = journal.undone_by(step.id);
+    undone_by = std::max(undone_by, later);
+    all_undone = all_undone && (later || step.outcome == Outcome::not_written ||
+                                (step.before.empty() && step.after.empty()));
+  }
+  if (summaries.size() < steps.size())
+    summaries.push_back(fmt::format("{} more", steps.size() - summaries.size()));
+
+  Object row{{"id", entry.id},
+             {"time", format_time(entry.made_at)},
+             {"by", entry.actor},
+             {"ability", entry.ability},
+             {"what", join(summaries, "; ")}};
+  if (outcomes != Strings{"written"}) {
+    row["outcome"] = contains(outcomes, "unknown")   ? "unknown"
+                     : contains(outcomes, "written") ? "partly_written"
+                                                     : "not_written";
+  }
+  if (undone_by) row[all_undone ? "undone_by" : "partly_undone_by"] = *undone_by;
+  if (!no_undo.empty()) row["no_undo"] = join(no_undo, " ");
+  if (with_diff) row["diff"] = diff_of_steps(steps);
+  return row;
+}
+
+}  // namespace platen::changes

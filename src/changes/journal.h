@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/settings.h"
+#include "changes/step.h"
+#include "store/leases.h"
+
+namespace platen::changes {
+
+/// One call that wrote.
+struct Entry {
+  std::int64_t id = 0;
+  std::int64_t site_id = 0;
+  Millis made_at = 0;
+  std::string actor;         ///< The key, or other caller, that made it.
+  std::int64_t user_id = 0;  ///< The WordPress user that it was made as.
+  std::string ability;
+};
+
+/// Which entries to find.
+struct Search {
+  std::int64_t site_id = 0;
+  std::optional<std::int64_t> id;
+  Millis since = 0;
+  std::string actor;  ///< Empty for anyone.
+  /// Every step must be of one of `kinds`, or of `own_kinds` if the entry was made as `user_id`.
+  Strings kinds;
+  Strings own_kinds;
+  std::int64_t user_id = 0;
+};
+
+/// The record of every write, kept within the `journal` settings.
+class Journal {
+ public:
+  Journal(store::Database& database, const Settings& settings)
+      : database_(database), leases_(database), settings_(settings) {}
+
+  /// Stores a step on the disk and gives it an id. If its `change_id` is 0, `entry` is stored too.
+  void begin(const Entry& entry, Step& step, std::string_view file);
+  void save(const Step& step);
+  /// Removes a step that WordPress refused. Returns whether its entry went too, having no other.
+  bool drop(const Step& step);
+
+  /// Newest first.
+  std::vector<Entry> find(const Search& search);
+  /// Oldest first.
+  std::vector<Step> steps(std::int64_t change_id);
+  /// The steps on an item whose outcome is unknown.
+  std::vector<Step> open_steps(std::int64_t site_id, const Target& target);
+  std::string file(const Step& step);
+
+  /// The change that took this step back, unless that has been taken back in turn.
+  std::optional<std::int64_t> undone_by(std::int64_t step_id);
+  bool has_creation(std::int64_t site_id, const Target& target);
+  /// The id that an item of this step's time has now, having perhaps been deleted and brought back since.
+  std::int64_t present_id(const Step& step, const std::string& family, std::int64_t id);
+
+  /// The largest file that a step keeps.
+  std::size_t max_file_bytes() const;
+  store::Leases& leases() { return leases_; }
+
+ private:
+  Millis oldest_kept() const;
+  void prune(std::int64_t newest_change);
+
+  store::Database& database_;
+  store::Leases leases_;
+  const Settings& settings_;
+};
+
+}  // namespace platen::changes
