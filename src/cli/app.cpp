@@ -1,0 +1,39 @@
+#include "cli/app.h"
+
+#include <cstdlib>
+
+#include "base/files.h"
+
+namespace platen::cli {
+namespace {
+
+std::filesystem::path made_private(const std::filesystem::path& folder) {
+  make_private_folder(folder);
+  return std::filesystem::canonical(folder);
+}
+
+std::filesystem::path from_environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+App::App(const std::filesystem::path& data_folder)
+    : folder(made_private(data_folder)), settings(load_settings(folder / "platen.toml")) {}
+
+gate::Caller App::local_caller(const std::string& name, access::Level level, const std::string& slug,
+                               const Strings& folders) const {
+  gate::Caller caller{
+      .id = name, .name = name, .level = level, .upload_folders = united(folders, settings.upload_folders)};
+  if (!slug.empty()) caller.sites = std::set{sites.get(slug).id};
+  return caller;
+}
+
+std::filesystem::path default_data_folder() {
+  if (const auto data = from_environment("XDG_DATA_HOME"); data.is_absolute()) return data / "platen";
+  if (const auto home = from_environment("HOME"); home.is_absolute()) return home / ".local/share/platen";
+  throw Error(400, "There is no home folder to keep data in.", "Name a folder with --data or PLATEN_DATA.");
+}
+
+}  // namespace platen::cli

@@ -1,0 +1,215 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+namespace platen::cli {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() : root_("Platen lets AI assistants run WordPress safely, over MCP.", "platen") {
+    root_.fallthrough()->require_subcommand(1);
+    root_.set_version_flag("--version", "platen " + version());
+    root_.add_option("--data", given_.data, "Where everything is stored (default: ~/.local/share/platen)")
+        ->envname("PLATEN_DATA")
+        ->type_name("DIR");
+    root_.add_flag("--json", given_.json, "Print results as JSON");
+    root_.footer("To begin:\n  platen site connect example.com\n  platen client-config claude-code");
+    add_site_commands();
+    add_gateway_commands();
+    add_key_commands();
+    add_change_commands();
+    add_help_commands();
+  }
+
+  int run(int count, char** words) {
+    try {
+      root_.parse(count, words);
+      return chosen_();
+    } catch (const CLI::ParseError& error) {
+      return root_.exit(error) == 0 ? 0 : 2;
+    } catch (const Error& error) {
+      report(error);
+    } catch (const std::exception& fault) {
+      report(Error(500, fault.what()));
+    }
+    return 1;
+  }
+
+ private:
+  using Command = int (*)(App&, const Arguments&);
+
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
+                const Strings& examples, Command command) {
+    CLI::App& added = *parent.add_subcommand(name, summary);
+    added.footer("Examples:\n  " + join(examples, "\n  "));
+    added.preparse_callback([this, command](std::size_t) {
+      chosen_ = [this, command] {
+        App app(given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data));
+        return command(app, given_);
+      };
+    });
+    return added;
+  }
+
+  CLI::App& group(const std::string& name, const std::string& summary) {
+    return *root_.add_subcommand(name, summary)
+                ->require_subcommand(1)
+                ->footer("Each subcommand's --help has examples.");
+  }
+
+  void add_site_option(CLI::App& command, const std::string& meaning) {
+    command.add_option("--site", given_.site, meaning)->type_name("SLUG");
+  }
+
+  void add_access_option(CLI::App& command, const std::string& preset) {
+    command.add_option("--access", given_.access, "read, manage or full (default: " + preset + ")")
+        ->type_name("LEVEL");
+  }
+
+  void add_local_options(CLI::App& command) {
+    add_site_option(command, "Reach only this site");
+    add_access_option(command, "manage");
+    command.add_option("--allow-folder", given_.folders, "Let files in this folder be uploaded")
+        ->check(CLI::ExistingDirectory)
+        ->allow_extra_args(false);
+  }
+
+  void add_site_commands() {
+    auto& site = group("site", "Connect WordPress sites");
+    auto& connect =
+        add(site, "connect", "Check a site and store its credential",
+            {"platen site connect example.com", "platen site connect example.com --user maria --name shop"},
+            connect_site);
+    connect.add_option("URL", given_.name, "The site's address")->required();
+    connect
+        .add_option("--user", given_.user,
+                    "Ask for this user's Application Password, in place of WordPress's approval page")
+        ->type_name("NAME");
+    connect.add_option("--name", given_.site, "What to call the site")->type_name("SLUG");
+    connect.add_option("--user-agent", given_.user_agent,
+                       "The User-Agent to send, for a firewall that needs one");
+    connect.add_flag("--allow-http", given_.allow_http, "Accept plain http beyond this machine");
+    add(site, "list", "List the connected sites", {"platen site list"}, list_sites);
+    add(site, "disconnect", "Forget a site's credential", {"platen site disconnect shop"}, disconnect_site)
+        .add_option("SLUG", given_.name, "The site")
+        ->required();
+  }
+
+  void add_gateway_commands() {
+    auto& config =
+        add(root_, "client-config", "Print the set-up for an assistant",
+            {"platen client-config claude-code", "platen client-config cursor --url http://127.0.0.1:7780"},
+            print_client_config);
+    config.add_option("NAME", given_.name, "The assistant")
+        ->required()
+        ->transform(CLI::IsMember(client_names(), CLI::ignore_case));
+    add_local_options(config);
+    config.add_option("--url", given_.url, "Use the `platen serve` at this address, in place of stdio");
+
+    auto& stdio = add(root_, "stdio", "Serve MCP on standard input and output",
+                      {"platen stdio --site shop --access read"}, serve_stdio);
+    add_local_options(stdio);
+    stdio.add_option("--name", given_.caller, "Who the journal says made its changes (default: stdio)");
+
+    add(root_, "serve", "Serve MCP over HTTP", {"platen serve", "platen serve --listen 127.0.0.1:8080"},
+        serve)
+        .add_option("--listen", given_.listen, "Where to listen (default: 127.0.0.1:7780)")
+        ->type_name("HOST:PORT");
+
+    auto& call = add(
+        root_, "call", "Run one ability, and print its answer",
+        {R"(platen call blu-posts-search '{"search": "tides"}')", "platen call blu-add-user - < user.json"},
+        call_ability);
+    call.add_option("ABILITY", given_.name, "An ability, or blu-list-abilities or blu-get-ability-schema")
+        ->required();
+    call.add_option("JSON", given_.parameters, "Its parameters, or - to read them from standard input");
+    add_local_options(call);
+  }
+
+  void add_key_commands() {
+    auto& key = group("key", "Give out and take back access over HTTP");
+    auto& create = add(
+        key, "create", "Make a key, and print its token once",
+        {"platen key create analyst", "platen key create writer --access manage --site shop --expires 30d"},
+        create_key);
+    create.add_option("NAME", given_.name, "Who gets it")->required();
+    add_access_option(create, "read");
+    create.add_option("--site", given_.sites, "Reach only this site; may be repeated")
+        ->type_name("SLUG")
+        ->allow_extra_args(false)
+        ->delimiter(',');
+    create.add_option("--expires", given_.expires, "A length of time such as 30d, or a date")
+        ->type_name("WHEN");
+    add(key, "list", "List the keys", {"platen key list"}, list_keys);
+    add(key, "revoke", "End a key at once", {"platen key revoke writer"}, revoke_key)
+        .add_option("NAME", given_.name, "The key")
+        ->required();
+  }
+
+  void add_change_filters(CLI::App& command) {
+    add_site_option(command, "Only on this site");
+    command.add_option("--since", given_.since, "From this time on, such as 2h or 2026-01-31T09:30Z")
+        ->type_name("WHEN");
+    command.add_option("--by", given_.by, "Only those that this key, assistant or user made")
+        ->type_name("NAME");
+  }
+
+  void add_change_commands() {
+    auto& changes = add(root_, "changes", "List what has been written, newest first",
+                        {"platen changes --since 2h --by writer", "platen changes show 12"}, list_changes);
+    changes.require_subcommand(0, 1);
+    add_change_filters(changes);
+    changes.add_option("--limit", given_.limit, "How many to list (default: 20)")->check(CLI::PositiveNumber);
+    add(changes, "show", "Show one change with its diff", {"platen changes show 12"}, show_change)
+        .add_option("ID", given_.changes, "The change")
+        ->required()
+        ->expected(1);
+
+    auto& undo = add(root_, "undo", "Take changes back, newest first",
+                     {"platen undo 12", "platen undo --since 2h --by writer --dry-run"}, undo_changes);
+    add_change_filters(undo);
+    undo.add_option("ID", given_.changes, "The changes")->excludes("--since")->excludes("--by");
+    undo.add_flag("--force", given_.force, "Overwrite later edits of the same fields");
+    undo.add_flag("--dry-run", given_.dry_run, "Show what would be written");
+  }
+
+  void add_help_commands() {
+    add(root_, "doctor", "Say what is wrong with a site or this machine, and how to fix it",
+        {"platen doctor", "platen doctor shop", "platen doctor example.com"}, doctor)
+        .add_option("SLUG", given_.name, "A connected site, or the address of any site");
+    auto& reference = *root_.add_subcommand("reference", "Print a page of the reference, in Markdown")
+                           ->footer("Examples:\n  platen reference abilities");
+    reference.add_option("PAGE", given_.name, "The page")
+        ->required()
+        ->check(CLI::IsMember(Strings{"abilities", "settings"}));
+    reference.callback([this] { chosen_ = [this] { return print_reference(given_); }; });
+  }
+
+  void report(const Error& error) const {
+    say(std::string("platen: ") + error.what() + (error.hint().empty() ? "" : "\n" + error.hint()));
+    if (given_.json) print_json(Object{{"error", Object{{"message", error.what()}, {"hint", error.hint()}}}});
+  }
+
+  CLI::App root_;
+  Arguments given_;
+  std::function<int()> chosen_;
+};
+
+}  // namespace
+
+int run(int count, char** words) {
+  umask(S_IRWXG | S_IRWXO);
+  // A client that goes away must not stop a write that is under way.
+  std::signal(SIGPIPE, SIG_IGN);
+  return CommandLine().run(count, words);
+}
+
+}  // namespace platen::cli

@@ -1,0 +1,64 @@
+// The commands. Each returns the exit code, or throws an Error.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/app.h"
+
+namespace platen::cli {
+
+/// What the command line said. Each command reads its own part.
+struct Arguments {
+  std::string data;
+  bool json = false;
+
+  std::string name;  ///< Of the command's subject: an address, slug, key, ability, client, page or change.
+  std::string site;
+  std::string access;
+  std::string caller;
+  Strings folders;
+
+  std::string listen;
+  std::string url;
+  std::string parameters;
+
+  std::string user;
+  std::optional<std::string> user_agent;
+  bool allow_http = false;
+
+  Strings sites;
+  std::string expires;
+
+  std::vector<std::int64_t> changes;
+  std::string since;
+  std::string by;
+  std::int64_t limit = 20;
+  bool force = false;
+  bool dry_run = false;
+};
+
+int serve(App& app, const Arguments& arguments);
+int serve_stdio(App& app, const Arguments& arguments);
+int call_ability(App& app, const Arguments& arguments);
+
+int connect_site(App& app, const Arguments& arguments);
+int list_sites(App& app, const Arguments& arguments);
+int disconnect_site(App& app, const Arguments& arguments);
+
+int create_key(App& app, const Arguments& arguments);
+int list_keys(App& app, const Arguments& arguments);
+int revoke_key(App& app, const Arguments& arguments);
+
+int list_changes(App& app, const Arguments& arguments);
+int show_change(App& app, const Arguments& arguments);
+int undo_changes(App& app, const Arguments& arguments);
+
+int print_client_config(App& app, const Arguments& arguments);
+int doctor(App& app, const Arguments& arguments);
+int print_reference(const Arguments& arguments);
+
+/// The clients that print_client_config() knows.
+const Strings& client_names();
+
+}  // namespace platen::cli

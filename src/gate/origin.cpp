@@ -1,0 +1,42 @@
+#include "gate/origin.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "http/url.h"
+
+namespace platen::gate {
+namespace {
+
+/// Reads "example.com:7780" as readily as "https://example.com/".
+http::Url read_address(const std::string& text) {
+  const auto url = http::Url::parse(contains(text, "://") ? text : "https://" + text);
+  return url && !url->has_login ? *url : http::Url{};
+}
+
+}  // namespace
+
+void check_host_and_origin(const http::Headers& headers, const Settings& settings) {
+  const http::Url host = read_address(headers.get("Host"));
+  const bool host_listed = std::ranges::any_of(
+      united(settings.hosts, {settings.listen}),
+      [&](const auto& listed) { return !host.host.empty() && read_address(listed).host == host.host; });
+  if (!host.is_loopback() && !host_listed) {
+    throw Error(403,
+                fmt::format("The host name \"{}\" is not one of this server's.", shorten(host.host, 100)),
+                "If it is, add it to server.hosts.");
+  }
+
+  if (!headers.has("Origin")) return;
+  const http::Url origin = http::Url::parse(headers.get("Origin")).value_or(http::Url{});
+  const bool origin_listed = std::ranges::any_of(settings.origins, [&](const auto& listed) {
+    return !origin.host.empty() && read_address(listed).origin() == origin.origin();
+  });
+  // A name under .localhost may be any site that is hosted here.
+  if ((!origin.is_loopback() || origin.host.ends_with(".localhost")) && !origin_listed) {
+    throw Error(403, "Requests from this web origin are not allowed.",
+                "If it is yours, add it to server.origins.");
+  }
+}
+
+}  // namespace platen::gate

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "access/keys.h"
+#include "changes/journal.h"
+#include "sites/connection.h"
+
+namespace platen::gate {
+
+/// The long-lived parts that calls use. All are safe to share between threads.
+struct Services {
+  const Settings& settings;
+  http::Client& http;
+  access::Keys& keys;
+  sites::Sites& sites;
+  sites::Connections& connections;
+  changes::Journal& journal;
+};
+
+}  // namespace platen::gate

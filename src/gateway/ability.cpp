@@ -1,0 +1,92 @@
+#include "gateway/ability.h"
+
+#include "gateway/portable_schema.h"
+#include "gateway/rest_ability.h"
+
+namespace platen::gateway {
+namespace {
+
+Object annotations_of(Effect effect) {
+  return annotations(effect == Effect::read, effect == Effect::remove || effect == Effect::depends,
+                     effect != Effect::create && effect != Effect::depends);
+}
+
+/// The options that an ability takes because of what it does.
+Object options_of(const Declaration& ability, const Object& properties) {
+  static const Object reading = parse_json(R"({
+    "_fields": {"type": "string", "description": "Comma-separated fields to return, or * for all."},
+    "offset": {"type": "integer", "minimum": 0, "description": "The next_offset of a cut answer."}
+  })")
+                                    .as_object();
+  const bool on_item = contains(ability.rest, "{id}");
+  Strings names;
+  if (ability.effect == Effect::read) {
+    if (!ability.rest.empty()) names.emplace_back("_fields");
+    if (on_item) names.emplace_back("offset");
+    return pick(reading, names);
+  }
+  names.emplace_back("dry_run");
+  if (ability.effect != Effect::create && !properties.contains("change_id")) names.emplace_back("if_version");
+  const bool takes_text =
+      properties.contains("content") || (ability.needs_shop() && properties.contains("description"));
+  if (ability.effect == Effect::depends || (ability.effect == Effect::update && takes_text))
+    names.emplace_back("replace_all");
+  return pick(gate::write_options(), names);
+}
+
+}  // namespace
+
+Ability::Ability(Declaration declaration) : Declaration(std::move(declaration)) {
+  if (effect == Effect::unset || description.empty() || (!handler && rest.empty())) {
+    throw std::logic_error("the ability " + name + " is not fully declared");
+  }
+  if (!handler) handler = run_rest_ability;
+  Object own = parse_json(properties).as_object();
+  assign(own, options_of(*this, own));
+  Object definition{{"properties", own}};
+  if (!required.empty()) definition["required"] = array_of(required);
+  if (closed) definition["additionalProperties"] = false;
+  schema_.emplace(definition);
+}
+
+Ability::Ability(Declaration declaration, Json site_schema)
+    : Declaration(std::move(declaration)), site_schema_(std::move(site_schema)) {}
+
+Object Ability::summary() const {
+  return {{"name", hyphen_name()},
+          {"label", label},
+          {"description", description},
+          {"annotations", hints ? *hints : annotations_of(effect)}};
+}
+
+Json Ability::input_schema(Call* call) const {
+  if (!schema_)
+    return site_schema_.is_object() ? site_schema_ : Object{{"type", "object"}, {"properties", Object()}};
+  Object schema = schema_->json();
+  if (inputs_from_route && call != nullptr) {
+    Object arguments = call->site().arguments(replace_all(route(), "{id}", "1"), method()).value_or(Object());
+    arguments.erase("context");
+    assign(arguments, members_of(at(schema, "properties")));
+    schema["properties"] = std::move(arguments);
+  }
+  return portable_schema(schema);
+}
+
+Answer Ability::run(Call& call, Object input) const {
+  if (Json* fields = input.if_contains("_fields"); fields != nullptr && fields->is_array())
+    *fields = join(texts_of(*fields), ",");
+  return gate::Gate::run(call,
+                         {.name = name,
+                          .effect = effect,
+                          .capability = capability,
+                          .schema = schema_,
+                          .masked = masked,
+                          .handler = [this](Call& admitted) { return handler(*this, admitted); }},
+                         std::move(input));
+}
+
+Object annotations(const Json& readonly, const Json& destructive, const Json& idempotent) {
+  return {{"readonly", readonly}, {"destructive", destructive}, {"idempotent", idempotent}};
+}
+
+}  // namespace platen::gateway

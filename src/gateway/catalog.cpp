@@ -1,0 +1,87 @@
+#include "gateway/catalog.h"
+
+#include "gateway/native.h"
+
+namespace platen::gateway {
+namespace {
+
+SharedAbility named(const std::vector<SharedAbility>& abilities, const std::string& name) {
+  auto found = std::ranges::find(abilities, name, &Ability::name);
+  if (found == abilities.end()) found = std::ranges::find(abilities, name, &Ability::hyphen_name);
+  return found == abilities.end() ? nullptr : *found;
+}
+
+}  // namespace
+
+std::vector<SharedAbility> Catalog::common() const {
+  return built_in(false);
+}
+
+std::vector<SharedAbility> Catalog::all(sites::Age age) const {
+  auto abilities = built_in(call_.site().index(age)->has_namespace("wc/v3"));
+  for (auto& ability : native(age)) {
+    if (!named(abilities, ability->hyphen_name())) abilities.push_back(std::move(ability));
+  }
+  return abilities;
+}
+
+SharedAbility Catalog::get(const std::string& name) const {
+  auto abilities = common();
+  if (auto found = named(abilities, name)) return found;
+  if (call_.has_site()) {
+    for (const auto age : {sites::Age::any, sites::Age::fresh}) {
+      abilities = all(age);
+      if (auto found = named(abilities, name)) return found;
+    }
+  } else if (!call_.reachable().empty() && (named(built_in(true), name) || !name.starts_with("blu"))) {
+    call_.site();  // Only a site can tell whether it has this one, and this asks for one.
+  }
+  Strings names;
+  for (const auto& ability : abilities) names.push_back(ability->hyphen_name());
+  throw not_available(nearest(replace_all(name, "/", "-"), names, 3));
+}
+
+SharedAbility Catalog::find_native(const std::string& name) const {
+  for (const auto age : {sites::Age::any, sites::Age::fresh}) {
+    if (auto found = named(native(age), name); found && found->name == name) return found;
+  }
+  return nullptr;
+}
+
+bool Catalog::is_allowed(const Ability& ability) const {
+  const Settings& settings = call_.services().settings;
+  return contains(settings.categories, ability.category) ||
+         std::ranges::any_of(settings.namespaces,
+                             [&](const auto& prefix) { return ability.name.starts_with(prefix); });
+}
+
+std::vector<SharedAbility> Catalog::built_in(bool with_shop) const {
+  std::vector<SharedAbility> abilities;
+  for (const Ability& ability : built_in_abilities()) {
+    // These last as long as the program, so their pointers own nothing.
+    if (is_allowed(ability) && (with_shop || !ability.needs_shop()))
+      abilities.emplace_back(SharedAbility(), &ability);
+  }
+  return abilities;
+}
+
+std::vector<SharedAbility> Catalog::native(sites::Age age) const {
+  static const Strings tools{"blu/list-abilities", "blu/get-ability-schema", "blu/call-ability"};
+  const auto index = call_.site().index(age);
+  if (!index->routes().empty() && !index->has_namespace("wp-abilities/v1")) return {};
+  std::vector<SharedAbility> abilities;
+  const auto items = call_.site().native_abilities(age);
+  for (const Json& item : items_of(*items)) {
+    auto ability = native_ability(item);
+    if (ability && is_allowed(*ability) && !contains(tools, ability->name))
+      abilities.push_back(std::make_shared<Ability>(std::move(*ability)));
+  }
+  return abilities;
+}
+
+Error not_available(const Strings& near_names) {
+  return Error(404, "Ability not found or not available.", "Find it with blu-list-abilities.")
+      .with("did_you_mean", array_of(near_names));
+}
+
+}  // namespace platen::gateway
