@@ -45,7 +45,11 @@ ${paragraph(random)}</div>
   return markup.trimEnd();
 }
 
-/** A search term that differs for each `n` up to about 2,000, because mcp-wordpress caches repeated ones. */
+// WordPress takes a search of stop words alone for a phrase, which few posts hold.
+const searchWords = vocabulary.filter((word) => !['for', 'from', 'this', 'where', 'with'].includes(word));
+
+/** A search term that differs for each `n` up to about 1,800, because mcp-wordpress caches repeated ones. */
 export function query(n) {
-  return `${vocabulary[n % vocabulary.length]} ${vocabulary[Math.floor(n / vocabulary.length) % vocabulary.length]}`;
+  const word = (index) => searchWords[Math.floor(index) % searchWords.length];
+  return `${word(n)} ${word(n / searchWords.length)}`;
 }
