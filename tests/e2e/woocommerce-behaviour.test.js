@@ -251,7 +251,8 @@ describe('products', () => {
     assert.equal((await remove(route)).status, 'publish');
     const trashed = await get(route);
     assertHas(trashed, { status: 'trash', slug: 'vase__trashed' });
-    assert.deepEqual(trashed.meta_data.map(({ key }) => key), ['_wp_desired_post_slug']);
+    const added = words('_wp_trash_meta_status _wp_trash_meta_time _wp_desired_post_slug');
+    assert.deepEqual(trashed.meta_data.map(({ key }) => key), added);
     assert.deepEqual(await get(`/products?include=${id}`), []);
     assert.deepEqual(ids(await get(`/products?include=${id}&status=trash`)), [id]);
     await refused(410, 'woocommerce_rest_already_trashed', 'DELETE', route);

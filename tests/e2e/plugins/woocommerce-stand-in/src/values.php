@@ -63,7 +63,7 @@ function meta_data(int $id): array
     $query = "SELECT meta_id, meta_key, meta_value FROM $wpdb->postmeta WHERE post_id = %d ORDER BY meta_id";
     $entries = [];
     foreach ($wpdb->get_results($wpdb->prepare($query, $id), ARRAY_N) as [$metaId, $key, $value]) {
-        if ($key !== FIELDS_KEY && !preg_match('/^_wp_(old|trash)_/', $key)) {
+        if ($key !== FIELDS_KEY && $key !== '_wp_old_slug') {
             $entries[] = ['id' => (int) $metaId, 'key' => $key, 'value' => maybe_unserialize($value)];
         }
     }
