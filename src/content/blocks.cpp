@@ -53,7 +53,7 @@ class Parser {
     }
     const Span span = delimiter.span;
     open_.push_back({.block = {.name = delimiter.full_name(),
-                               .attributes = delimiter.attributes(),
+                               .json = delimiter.json,
                                .is_void = delimiter.kind == Kind::void_block,
                                .whole = span,
                                .inner = {span.end, span.end}},
@@ -84,6 +84,10 @@ class Parser {
 };
 
 }  // namespace
+
+Json Block::attributes() const {
+  return read_attributes(json);
+}
 
 std::vector<Span> Block::own_html() const {
   std::vector<Span> spans{inner};

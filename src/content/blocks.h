@@ -16,8 +16,8 @@ inline constexpr std::size_t max_block_depth = 256;
 struct Block {
   /// With its namespace, as in "core/paragraph". Empty for freeform HTML, which is at the top level only.
   std::string name;
-  /// An object, or null if the block's JSON is invalid.
-  Json attributes = Object();
+  /// The text of the attributes, as a view of the content. Few callers need them, so they are read on demand.
+  std::string_view json;
   /// Written as one comment that ends in "/-->".
   bool is_void = false;
   /// From the start of the opening comment to the end of the closing one.
@@ -27,6 +27,8 @@ struct Block {
   std::vector<Block> children;
 
   bool is_freeform() const { return name.empty(); }
+  /// An object, or null if the JSON is invalid.
+  Json attributes() const;
   Span opener() const { return {whole.begin, inner.begin}; }
   /// The HTML before, between and after the children: one span more than there are children.
   std::vector<Span> own_html() const;

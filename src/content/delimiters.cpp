@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 
@@ -58,10 +59,6 @@ std::string Delimiter::full_name() const {
   return contains(name, "/") ? std::string(name) : "core/" + std::string(name);
 }
 
-Json Delimiter::attributes() const {
-  return json.empty() ? Json(Object()) : try_parse_json(json).value_or(nullptr);
-}
-
 std::optional<Delimiter> Delimiters::next() {
   while ((offset_ = content_.find(comment_start, offset_)) != std::string_view::npos) {
     const auto delimiter = read_at(offset_);
@@ -113,6 +110,10 @@ std::optional<std::size_t> Delimiters::end_of_json(std::size_t begin) {
 std::string_view short_name(std::string_view name) {
   constexpr std::string_view core = "core/";
   return name.starts_with(core) ? name.substr(core.size()) : name;
+}
+
+Json read_attributes(std::string_view json) {
+  return json.empty() ? Json(Object()) : try_parse_json(json).value_or(nullptr);
 }
 
 std::string write_opener(std::string_view name, const Object& attributes, bool is_void) {

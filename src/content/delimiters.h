@@ -22,8 +22,6 @@ struct Delimiter {
   std::string_view json;
 
   std::string full_name() const;
-  /// An object, or null if the JSON is invalid.
-  Json attributes() const;
 };
 
 /// Finds each delimiter in turn, in linear time over the whole content.
@@ -45,6 +43,9 @@ class Delimiters {
 
 /// The name without "core/".
 std::string_view short_name(std::string_view name);
+
+/// A delimiter's attributes as an object, or null if the JSON is invalid.
+Json read_attributes(std::string_view json);
 
 /// An opening comment, written as WordPress writes it.
 std::string write_opener(std::string_view name, const Object& attributes, bool is_void);

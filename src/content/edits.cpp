@@ -36,11 +36,11 @@ Splice with_attributes(const Block& block, const Object& patch) {
     throw Error(400, "Freeform HTML has no block attributes.",
                 "Use find and replace, or replace it with a block.");
   }
-  if (block.attributes.is_null()) {
+  const Json attributes = block.attributes();
+  if (attributes.is_null()) {
     throw Error(400, "The block's present attributes are not valid JSON.", "Replace the block.");
   }
-  return {block.opener(),
-          write_opener(block.name, merged(members_of(block.attributes), patch), block.is_void)};
+  return {block.opener(), write_opener(block.name, merged(members_of(attributes), patch), block.is_void)};
 }
 
 Splices plan(const Document& document, const Edit& edit) {

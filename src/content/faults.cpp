@@ -36,7 +36,7 @@ class Checker {
 
  private:
   void open(const Delimiter& delimiter) {
-    if (delimiter.attributes().is_null()) {
+    if (read_attributes(delimiter.json).is_null()) {
       note(delimiter, "has attributes that are not valid JSON",
            "Correct the JSON, and leave a space between it and the end of the comment.");
     }

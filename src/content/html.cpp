@@ -4,7 +4,6 @@
 #include <gumbo.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <cctype>
 #include <memory>
 #include <span>
@@ -133,7 +132,7 @@ HtmlAttributes attributes_of(const HtmlToken& tag) {
 
 std::optional<Entity> read_entity(std::string_view text) {
   static const RE2 form("(&(?:[A-Za-z][A-Za-z0-9]{1,31}|#0{0,8}[0-9]{1,7}|#[xX]0{0,8}[0-9A-Fa-f]{1,6});)");
-  re2::StringPiece rest(text.data(), std::min<std::size_t>(text.size(), 40));
+  re2::StringPiece rest(text.data(), text.size());
   std::string source;
   if (!RE2::Consume(&rest, form, &source)) return std::nullopt;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "content/delimiters.h"
@@ -135,9 +136,9 @@ bool same_part(const Part& sent, const Part& stored) {
   if (sent.delimiter.has_value() != stored.delimiter.has_value()) return false;
   if (before.source == after.source || before.kind == Kind::end_tag) return true;
   if (sent.delimiter) {
-    const Json attributes = sent.delimiter->attributes();
+    const Json attributes = read_attributes(sent.delimiter->json);
     if (attributes.is_null()) return sent.delimiter->json == stored.delimiter->json;
-    return same_value(attributes, stored.delimiter->attributes());
+    return same_value(attributes, read_attributes(stored.delimiter->json));
   }
   if (before.kind == Kind::start_tag) return !changed_attribute(before, after);
   return wording_of(before) == wording_of(after);
@@ -182,8 +183,9 @@ std::string describe(const Part& sent, const Part& stored) {
   }
   const std::string name = shorten(before.name, quoted_bytes);
   if (sent.delimiter && stored.delimiter) {
-    const Json attributes = sent.delimiter->attributes();
-    if (!attributes.is_null()) return contrast(dump(attributes), dump(stored.delimiter->attributes()));
+    const Json attributes = read_attributes(sent.delimiter->json);
+    if (!attributes.is_null())
+      return contrast(dump(attributes), dump(read_attributes(stored.delimiter->json)));
     return fmt::format("WordPress dropped the attributes of {}, which are not valid JSON.", name);
   }
   const auto attribute = sent.delimiter || stored.delimiter ? std::nullopt : changed_attribute(before, after);

@@ -40,8 +40,9 @@ std::string label_of(const Block& block, std::string_view content) {
   const std::string html = sample_of(block, content);
   std::string label = plain_text(html);
   if (label.empty()) label = image_in(html);
-  if (label.empty()) label = text_of(at(block.attributes, "metadata", "name"));
-  if (label.empty() && block.children.empty() && !is_blank(block.attributes)) label = dump(block.attributes);
+  const Json attributes = label.empty() ? block.attributes() : Json();
+  if (label.empty()) label = text_of(at(attributes, "metadata", "name"));
+  if (label.empty() && block.children.empty() && !is_blank(attributes)) label = dump(attributes);
   return shorten(label, text_bytes);
 }
 

@@ -1,4 +1,5 @@
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "content/html.h"

@@ -21,12 +21,12 @@ TEST(Blocks, KeepNamesAttributesAndOffsets) {
   const Block& price = blocks[1].children.at(0);
   EXPECT_EQ(price.name, "shop/price");
   EXPECT_TRUE(price.is_void);
-  EXPECT_EQ(dump(price.attributes), R"({"id":7})");
+  EXPECT_EQ(dump(price.attributes()), R"({"id":7})");
   EXPECT_EQ(price.whole.in(content), child);
 }
 
 TEST(Blocks, InvalidJsonGivesNullAttributes) {
-  EXPECT_TRUE(parse_blocks("<!-- wp:image {id:7} /-->").at(0).attributes.is_null());
+  EXPECT_TRUE(parse_blocks("<!-- wp:image {id:7} /-->").at(0).attributes().is_null());
 }
 
 TEST(Blocks, AStrayCloserMakesTheRestFreeform) {

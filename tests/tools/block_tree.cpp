@@ -44,7 +44,7 @@ Array describe(const std::vector<Block>& blocks, std::string_view source, bool n
       if (!is_last) pieces.emplace_back(nullptr);
     }
     described.emplace_back(Object{{"blockName", block.is_freeform() ? Json() : Json(block.name)},
-                                  {"attrs", block.attributes},
+                                  {"attrs", block.attributes()},
                                   {"innerBlocks", describe(block.children, source, true)},
                                   {"innerHTML", html},
                                   {"innerContent", pieces}});
