@@ -108,7 +108,10 @@ describe('Application Passwords', () => {
   test('a password for one site does not reach another', async () => {
     const client = await platen.httpClient(mainUrl, { authorization: basicAuth(site.users.administrator) });
     const { params } = abilityCall(1, 'blu-add-tag', { name: 'Strayed' });
-    assert.equal((await client.callTool({ ...params, arguments: { ...params.arguments, site: 'blog' } })).isError, true);
+    assert.equal(
+      (await client.callTool({ ...params, arguments: { ...params.arguments, site: 'blog' } })).isError,
+      true,
+    );
     assert.deepEqual(await tagsNamed('Strayed'), []);
   });
 
@@ -143,7 +146,10 @@ describe('keys', () => {
   test('a key uses each site’s stored credential, and is itself never sent on', async () => {
     const token = await platen.createKey({ access: 'manage' });
     const client = await platen.httpClient(server.mcpUrl, { authorization: `bEaReR ${token}` });
-    assert.deepEqual([await whoIs(client, { site: 'main' }), await whoIs(client, { site: 'blog' })], ['admin', 'editor']);
+    assert.deepEqual(
+      [await whoIs(client, { site: 'main' }), await whoIs(client, { site: 'blog' })],
+      ['admin', 'editor'],
+    );
     assert.ok(!JSON.stringify(proxy.requests).includes(token));
   });
 
@@ -213,7 +219,10 @@ describe('JWT', () => {
 
   function bearer(claims, { alg = 'RS256', signature = signWith(privateKey) } = {}) {
     const usual = { iss: 'jarvis-jwt', aud: 'qa', sub: 'urn:user:42', nbf: now - 60, exp: now + 3600 };
-    const parts = [{ alg, typ: 'JWT' }, { ...usual, ...claims }];
+    const parts = [
+      { alg, typ: 'JWT' },
+      { ...usual, ...claims },
+    ];
     const text = parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
     return `Bearer ${text}.${Buffer.from(signature(text)).toString('base64url')}`;
   }
@@ -320,7 +329,14 @@ describe('secrets', () => {
     await signIn(mainUrl, basicAuth(site.users.author));
     const places = { log: server.stdout + server.stderr, refusal: (await signIn(mainUrl, `Bearer ${token}x`)).text };
     for (const name of readdirSync(platen.dataDir)) places[name] = readFileSync(join(platen.dataDir, name), 'latin1');
-    for (const command of ['site list', 'key list', 'doctor', 'changes', 'client-config cursor', `key revoke ${token}`]) {
+    for (const command of [
+      'site list',
+      'key list',
+      'doctor',
+      'changes',
+      'client-config cursor',
+      `key revoke ${token}`,
+    ]) {
       places[command] = JSON.stringify(await platen.cli([...command.split(' '), '--json']));
     }
     for (const [place, text] of Object.entries(places)) {

@@ -145,7 +145,8 @@ describe('quirks that Platen works around', () => {
   for (const [name, quirk] of Object.entries(quirks)) {
     test(`a site with ${name} connects, passes doctor, reads and writes`, async () => {
       const id = await during(quirk, async () => {
-        for (const result of [await connect(), await platen.cli(['doctor'])]) assert.equal(result.code, 0, output(result));
+        for (const result of [await connect(), await platen.cli(['doctor'])])
+          assert.equal(result.code, 0, output(result));
         return assertWorks(await platen.stdioClient(), 'Edited');
       });
       await assertTrashed(id, 'Edited');
@@ -321,7 +322,15 @@ describe('faults that Platen names', () => {
     const cert = join(trusted, 'site.pem');
     mkdirSync(trusted);
     const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost';
-    await run('openssl', [...request.split(' '), '-addext', 'subjectAltName=DNS:localhost', '-keyout', key, '-out', cert]);
+    await run('openssl', [
+      ...request.split(' '),
+      '-addext',
+      'subjectAltName=DNS:localhost',
+      '-keyout',
+      key,
+      '-out',
+      cert,
+    ]);
     await run('openssl', ['rehash', trusted]);
     const secure = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, (socket) =>
       pipeline(socket, connectTcp(proxy.port, '127.0.0.1'), socket, () => {}),

@@ -75,7 +75,9 @@ describe('the size and shape of a request', () => {
     });
 
     test(`stdio refuses what passes the limit on ${name}`, async () => {
-      const [refused, served] = messagesIn((await platen.cli(['stdio'], { input: `${past}\n${within}\n`, env })).stdout);
+      const [refused, served] = messagesIn(
+        (await platen.cli(['stdio'], { input: `${past}\n${within}\n`, env })).stdout,
+      );
       assert.match(refused.error.message, words);
       assert.deepEqual([served].flat().at(-1).result, {});
     });

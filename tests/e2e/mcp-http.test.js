@@ -206,7 +206,9 @@ describe('messages', () => {
 
   test('an internal fault is 500 without details, and the next request works', async () => {
     await sql(platen, 'ALTER TABLE sessions RENAME TO mislaid');
-    const { status, body } = await session.send(ping).finally(() => sql(platen, 'ALTER TABLE mislaid RENAME TO sessions'));
+    const { status, body } = await session
+      .send(ping)
+      .finally(() => sql(platen, 'ALTER TABLE mislaid RENAME TO sessions'));
     assert.deepEqual([status, body], [500, failure(7, -32603, 'Internal error: Handler error occurred')]);
     assert.equal((await session.send(ping)).status, 200);
   });
@@ -293,7 +295,14 @@ describe('batches', () => {
   const outline = (body) => body.map(({ id, error }) => [id, error?.code]);
 
   test('each request gets one response, in order, whatever errors the batch holds', async () => {
-    const batch = [request('a', 'ping'), notification('ping'), 5, request('b', 'nothing'), [ping], request('c', 'ping')];
+    const batch = [
+      request('a', 'ping'),
+      notification('ping'),
+      5,
+      request('b', 'nothing'),
+      [ping],
+      request('c', 'ping'),
+    ];
     const { status, body } = await session.send(batch);
     assert.equal(status, 200);
     assert.deepEqual(outline(body), [

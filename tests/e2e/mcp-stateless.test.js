@@ -51,7 +51,8 @@ after(async () => {
 
 describe('the official client', () => {
   const transports = {
-    HTTP: () => new StreamableHTTPClientTransport(new URL(server.mcpUrl), { requestInit: { headers: { authorization } } }),
+    HTTP: () =>
+      new StreamableHTTPClientTransport(new URL(server.mcpUrl), { requestInit: { headers: { authorization } } }),
     stdio: () => new StdioClientTransport({ command: binary, args: ['stdio'], env: platen.env }),
   };
   for (const [name, transport] of Object.entries(transports)) {
