@@ -252,7 +252,7 @@ describe('routes that are never run', () => {
     'rest route',
     'rest[route',
   ]) {
-    test(`the parameter ${JSON.stringify(name)} is refused in a route, in data, in a batch and by other abilities`, async () => {
+    test(`the parameter ${JSON.stringify(name)} is refused in a route, data, a batch and any ability`, async () => {
       const value = name.includes('method') ? 'DELETE' : '/wp/v2/users';
       const route = `/wp/v2/posts/1?${encodeURIComponent(name)}=${value}`;
       await refuseUnsent(400, { method: 'GET', route });

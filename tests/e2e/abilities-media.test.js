@@ -30,7 +30,9 @@ const pictures = await site.php(`
   for ($x = 0; $x < 800; $x++) for ($y = 0; $y < 700; $y++) imagesetpixel($noise, $x, $y, mt_rand(0, 0xffffff));
   $plain = imagecreatetruecolor(400, 320);
   return [
-    'jpeg' => $encode($plain, 'imagejpeg'), 'gif' => $encode($plain, 'imagegif'), 'noise' => $encode($noise, 'imagepng'),
+    'jpeg' => $encode($plain, 'imagejpeg'),
+    'gif' => $encode($plain, 'imagegif'),
+    'noise' => $encode($noise, 'imagepng'),
   ];`);
 const [jpeg, gif, noise] = [pictures.jpeg, pictures.gif, pictures.noise].map((text) => Buffer.from(text, 'base64'));
 const pdf = Buffer.from('%PDF-1.4\n1 0 obj\n<<>>\nendobj\ntrailer\n<<>>\n%%EOF\n');

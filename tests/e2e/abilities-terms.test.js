@@ -9,7 +9,9 @@ const { site, stored, create, succeed, refuse, refuseInput } = await startGatewa
 // More than the hundred that WordPress gives in one reply.
 const seeded = Array.from({ length: 105 }, (_, n) => `Buoy ${n + 100}`);
 await site.php(`
-  foreach (['category', 'post_tag'] as $taxonomy) foreach (range(100, 204) as $n) wp_insert_term("Buoy $n", $taxonomy);`);
+  foreach (['category', 'post_tag'] as $taxonomy) {
+    foreach (range(100, 204) as $n) wp_insert_term("Buoy $n", $taxonomy);
+  }`);
 
 const names = (terms) => terms.map((term) => term.name);
 
