@@ -447,7 +447,8 @@ describe('a Read only key', () => {
 
   before(async () => {
     customerId = await shop.site.php(`
-      $id = wp_insert_user(['user_login' => '${email}', 'user_email' => '${email}', 'user_pass' => 'x', 'role' => 'customer']);
+      $id = wp_create_user('${email}', wp_generate_password(), '${email}');
+      get_userdata($id)->set_role('customer');
       foreach (${phpValue({ ...address, email })} as $key => $value) {
         update_user_meta($id, "billing_$key", $value);
         update_user_meta($id, "shipping_$key", $value);
