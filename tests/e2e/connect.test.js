@@ -260,9 +260,10 @@ describe('the approval page', () => {
     await assertConnected(await command.exited);
   });
 
-  test('a site without Application Passwords says so in place of a link', async (t) => {
-    t.after(site.addMuPlugin('off', `add_filter('wp_is_application_passwords_available', '__return_false');`));
-    await assertRefused(await platen.cli(['site', 'connect', site.url]), /Application Passwords.*HTTPS/s);
+  test('a site without Application Passwords says so in place of a link', async () => {
+    const remove = site.addMuPlugin('off', `add_filter('wp_is_application_passwords_available', '__return_false');`);
+    const result = await platen.cli(['site', 'connect', site.url]).finally(remove);
+    await assertRefused(result, /Application Passwords.*HTTPS/s);
   });
 });
 
