@@ -1,13 +1,14 @@
 // Prints the blocks of a file in the shape of WordPress's parse_blocks, so that the two can be compared.
 //
 //   block_tree FILE...      one line of JSON for each file
-//   block_tree --time FILE  the seconds that parsing takes
+//   block_tree --time FILE  the processor seconds that parsing takes
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <fstream>
+#include <limits>
 #include <sstream>
 
 #include "base/text.h"
@@ -52,15 +53,16 @@ Array describe(const std::vector<Block>& blocks, std::string_view source, bool n
   return described;
 }
 
+/// Processor time, because a busy machine interrupts every long run but not the best of the short ones.
 double best_seconds(std::string_view source) {
   constexpr int runs = 5;
-  auto best = std::chrono::duration<double>::max();
+  auto best = std::numeric_limits<std::clock_t>::max();
   for (int run = 0; run < runs; ++run) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     const auto blocks = content::parse_blocks(source);
-    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+    best = std::min(best, std::clock() - start);
   }
-  return best.count();
+  return static_cast<double>(best) / CLOCKS_PER_SEC;
 }
 
 }  // namespace
@@ -69,7 +71,7 @@ int main(int count, char** values) try {
   const Strings arguments(values + 1, values + count);
   if (arguments.empty()) throw std::runtime_error("Usage: block_tree FILE... | block_tree --time FILE");
   if (arguments.size() == 2 && arguments[0] == "--time") {
-    fmt::print("{:.9f}\n", best_seconds(read(arguments[1])));
+    fmt::print("{:.6f}\n", best_seconds(read(arguments[1])));
     return 0;
   }
   for (const std::string& path : arguments) {
