@@ -34,6 +34,7 @@ target_precompile_headers(platen_base PRIVATE
   <boost/json.hpp> <fmt/format.h> <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
   <optional> <set> <string> <vector>)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS PLATEN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/base/schema.cpp PROPERTIES COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1)
 set_source_files_properties(src/base/log.cpp PROPERTIES COMPILE_OPTIONS "${spdlog_CFLAGS_OTHER}"
   SKIP_PRECOMPILE_HEADERS ON)
 

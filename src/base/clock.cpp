@@ -18,7 +18,7 @@ int number(const std::string& digits) {
 }
 
 std::optional<Millis> parse_length(std::string_view text) {
-  static const Pattern length(R"((\d{1,6}) ?(s|m|h|d|w)(?:ec|econd|in|inute|r|our|ay|eek)?s?(?: ago)?)");
+  static const Pattern length(R"((\d{1,6}) ?(s|m|h|d|w)(?:(?:ec|econd|in|inute|r|our|ay|eek)s?)?(?: ago)?)");
   static const std::map<std::string, std::chrono::seconds> units{
       {"s", 1s}, {"m", 1min}, {"h", 1h}, {"d", 24h}, {"w", 7 * 24h}};
   const auto parts = length.groups(text);

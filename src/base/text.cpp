@@ -152,7 +152,7 @@ Strings nearest(std::string_view text, const Strings& candidates, std::size_t co
     diff.compose();
     const auto length = static_cast<double>(wanted.size() + candidate.size() + 1);
     const double unlike = static_cast<double>(diff.getEditDistance()) / length;
-    if (unlike <= 0.5) ranked.emplace_back(unlike, candidate);
+    if (unlike <= 0.4) ranked.emplace_back(unlike, candidate);
   }
   std::ranges::sort(ranked);
   Strings names;

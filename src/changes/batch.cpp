@@ -19,7 +19,7 @@ bool is_batch_route(const std::string& route) {
 }
 
 void note_failure(Change& change, const std::string& path, const Json& error) {
-  change.report().not_applied.emplace_back(Object{{"path", path}, {"reason", text_of(at(error, "message"))}});
+  change.report().add_not_applied(path, text_of(at(error, "message")));
 }
 
 Write whole(const Request& request, const std::string& place) {
@@ -83,8 +83,7 @@ Reply write_core_batch(Change& change, const Request& batch) {
   if (batch.parameter("validation") == "require-all-validate" && !change.options().dry_run) {
     const Array verdicts = validate(change, writes);
     if (!std::ranges::all_of(verdicts, &Json::is_null)) {
-      change.report().not_applied.emplace_back(
-          Object{{"path", "requests"}, {"reason", "None was run, because one is not valid."}});
+      change.report().add_not_applied("requests", "None was run, because one is not valid.");
       return {.status = 207, .body = Object{{"failed", "validation"}, {"responses", verdicts}}};
     }
   }

@@ -46,6 +46,10 @@ struct Report {
   Array diff;  ///< Of a dry run.
   Strings no_undo;
   std::string version;  ///< Of the item that was written last.
+
+  void add_not_applied(const std::string& path, const std::string& reason);
+  /// The keys that an answer has beside its message, whether the call succeeded or not.
+  Object describe() const;
 };
 
 /// The writes of one call, which the journal keeps, and undo takes back, as one.
@@ -69,12 +73,7 @@ class Change {
   const Options& options() const { return options_; }
   Report& report() { return report_; }
 
-  /// The keys that an answer has beside its message, whether the call succeeded or not.
-  Object describe() const;
-
  private:
-  class Writing;
-
   sites::Connection& site_;
   Journal& journal_;
   std::string actor_;

@@ -66,6 +66,12 @@ std::vector<Line> edit_script(const Lines& before, const Lines& after) {
     }
   }
   append(' ', old_end.base(), before.end());
+  // Within each changed stretch, what goes comes before what takes its place.
+  for (auto line = script.begin(); line != script.end();) {
+    const auto end = std::ranges::find(line, script.end(), ' ', &Line::sign);
+    std::stable_partition(line, end, [](const Line& one) { return one.sign == '-'; });
+    line = end == script.end() ? end : end + 1;
+  }
   return script;
 }
 

@@ -59,6 +59,10 @@ void refuse_other_id(const Target& target, const wordpress::Request& request) {
 }
 
 void require_version(const Target& target, const Object& state, const std::string& version) {
+  if (!target.is_item()) {
+    throw Error(400, "Not written: if_version applies to one existing item, and this write is not to one.",
+                "Leave if_version out.");
+  }
   if (version_of(state) == version) return;
   throw Error(
       409, fmt::format("Not written: {} has changed since version {}.", target.name(), shorten(version, 40)),

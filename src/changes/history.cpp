@@ -9,8 +9,6 @@ namespace platen::changes {
 namespace {
 
 constexpr std::size_t steps_named = 3;
-/// Long enough for the lease of a killed writer to lapse.
-constexpr std::chrono::seconds writer_patience{7};
 
 /// Such as `update post 5 "Tide tables": title, status`.
 std::string summary_of(const Step& step) {
@@ -26,10 +24,8 @@ std::string summary_of(const Step& step) {
 Array diff_of_steps(const std::vector<Step>& steps) {
   Array diff;
   for (const Step& step : steps) {
-    const Object before =
-        step.action == Action::remove ? step.before : pick(step.before, keys_of(step.after));
-    for (Json& line : diff_of(before, step.after, steps.size() > 1 ? step.target.name() + ": " : ""))
-      diff.push_back(std::move(line));
+    const std::string label = steps.size() > 1 ? step.target.name() + ": " : "";
+    std::ranges::move(diff_of(step.touched_before(), step.after, label), std::back_inserter(diff));
   }
   return diff;
 }

@@ -117,6 +117,17 @@ void settle(sites::Connection& site, Journal& journal, Step& step) {
   }
 }
 
+void settle_open_steps(sites::Connection& site, Journal& journal, const Target& target) {
+  for (Step& step : journal.open_steps(site.site().id, target)) {
+    try {
+      settle(site, journal, step);
+    } catch (const Error& error) {
+      if (error.status() >= 499) throw;  // A mere refusal leaves it unknown.
+    }
+    journal.save(step);
+  }
+}
+
 std::vector<Step> settled_steps(sites::Connection& site, Journal& journal, const Entry& entry,
                                 std::chrono::seconds patience) {
   std::vector<Step> steps = journal.steps(entry.id);

@@ -149,17 +149,20 @@ std::string title_of(const Object& state) {
 }
 
 Object body_for(const Kind& kind, const Object& wanted, const Object& current) {
-  const bool replaces_whole = kind.name == "global styles" || kind.name == "settings";
   Object body;
   for (const auto& [field, value] : wanted) {
     const Json& present = at(current, field);
     Json sent = value;
-    if (!replaces_whole && present.is_object() && field != "image" && value.is_structured()) {
+    if (!replaces_objects_whole(kind) && present.is_object() && field != "image" && value.is_structured()) {
       sent = changed_members(members_of(value), present.get_object());
     }
     body[field] = is_shop(kind) ? shop_value_for(field, sent, present) : sent;
   }
   return body;
+}
+
+bool replaces_objects_whole(const Kind& kind) {
+  return kind.name == "global styles" || kind.name == "settings";
 }
 
 bool is_order_lines(std::string_view field) {

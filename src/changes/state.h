@@ -27,6 +27,8 @@ std::string title_of(const Object& state);
 /// The body that takes an item from `current` to the fields in `wanted`.
 Object body_for(const Kind& kind, const Object& wanted, const Object& current);
 
+/// Whether writing an object replaces it. Other kinds change only the keys that are given.
+bool replaces_objects_whole(const Kind& kind);
 /// The lists of an order's lines, whose entries have ids of their own.
 bool is_order_lines(std::string_view field);
 /// The dates that WordPress moves by itself while an item is a draft.

@@ -41,6 +41,9 @@ struct Step {
   /// - `method`: for the action "other".
   Object context;
 
+  /// `before`, without the fields that are there only to settle an unknown outcome.
+  Object touched_before() const { return action == Action::remove ? before : pick(before, keys_of(after)); }
+
   /// Marks it written, keeping what changed between two whole states. `sent` names the fields that were sent.
   void conclude(const Object& state_before, const Object& state_after, const Object& sent);
 };

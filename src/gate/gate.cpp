@@ -54,7 +54,7 @@ Answer Gate::run(Call& call, const Operation& operation, Object input) {
   } catch (...) {
     answer = answer_for_failure();
   }
-  if (call.change_) assign(answer.beside, call.change_->describe());
+  if (call.change_) assign(answer.beside, call.change_->report().describe());
   if (call.is_read_only() && operation.masked && answer.status < 400 && answer.form != Answer::Form::image)
     mask(answer.message);
   return answer;

@@ -39,10 +39,12 @@ Answer run(const Ability& ability, Call& call, const Json& schema) {
   }
   if (!reply.ok()) {
     if (reply.code() == "rest_ability_not_found") call.site().forget();
-    const Error error = reply.error();
-    throw Error(reply.status,
-                reply.status >= 500 ? "Ability execution failed." : text_of(at(reply.body, "message")),
-                error.hint());
+    const bool refused =
+        reply.code() == "ability_invalid_input" || reply.code() == "rest_ability_cannot_execute";
+    return {.status = reply.status,
+            .message = reply.status >= 500 ? "Ability execution failed." : at(reply.body, "message"),
+            .beside = {{"hint", reply.error().hint()}},
+            .form = refused ? Answer::Form::refusal : Answer::Form::wrapped};
   }
   return {.message = reply.body.is_object() ? std::move(reply.body) : Object{{"result", reply.body}},
           .form = Answer::Form::bare};

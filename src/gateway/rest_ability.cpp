@@ -59,8 +59,7 @@ Request request_for(const Ability& ability, Call& call) {
   if (request.method == "DELETE") {
     for (const auto& name : undeclared) {
       input.erase(name);
-      call.change().report().not_applied.emplace_back(
-          Object{{"path", name}, {"reason", "Ignored: this ability does not take it."}});
+      call.change().report().add_not_applied(name, "Ignored: this ability does not take it.");
     }
   }
   (request.method == "GET" || request.method == "DELETE" ? request.query : request.body) = std::move(input);
@@ -110,7 +109,9 @@ Answer read_one(Call& call, const changes::Target& target, const Strings& fields
         call.site().send({.route = target.route(),
                           .query = {{"_fields", changes::fields_parameter(target, editable, fields, true)}}});
     answer.beside["note"] = "This user may not edit it, so it is shown as visitors see it.";
-  } else if (reply.ok()) {
+  } else if (reply.ok() &&
+             !(call.is_read_only() && contains({"user", "order", "settings"}, target.kind->name))) {
+    // A hash of fields that are masked would confirm a guess at them.
     answer.beside["version"] = changes::version_of(changes::state_of(*target.kind, reply.body, editable));
   }
   answer.message = std::move(reply).value();

@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <clocale>
 #include <memory>
 
 #include "base/pattern.h"
@@ -30,8 +31,13 @@ std::optional<Url> read(std::initializer_list<std::string_view> texts) {
     const CurlText owner(value, &curl_free);
     return std::string(value != nullptr ? value : "");
   };
+  // libcurl reads a name such as "bücher.test" in the thread's locale.
+  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const usual = uselocale(utf8);
+  const std::string host = part(CURLUPART_HOST, CURLU_PUNYCODE);
+  uselocale(usual);
   Url url{.scheme = part(CURLUPART_SCHEME),
-          .host = lower(part(CURLUPART_HOST, CURLU_PUNYCODE)),
+          .host = lower(host),
           .port = part(CURLUPART_PORT, CURLU_NO_DEFAULT_PORT),
           .path = part(CURLUPART_PATH),
           .query = part(CURLUPART_QUERY),

@@ -25,35 +25,39 @@ std::optional<Found> find_json(std::string_view text) {
   options.max_depth = max_json_depth;
   boost::json::stream_parser parser({}, options);
   const std::size_t last = text.find_last_not_of(" \t\r\n") + 1;
-  std::size_t effort = 0;
+  std::size_t longest_broken = 0;
   std::optional<Found> best;
   for (auto start = text.find_first_of("{["); start < last; start = text.find_first_of("{[", start)) {
     parser.reset();
     boost::json::error_code error;
     const std::size_t length = parser.write_some(text.substr(start), error);
-    effort += length;
-    if ((!error && !parser.done() && last - start > 2) || effort > 16 * text.size()) return std::nullopt;
-    if (error || !parser.done()) {
-      ++start;
+    if (!error && !parser.done()) return std::nullopt;
+    if (error) {
+      // What was read belongs to the broken value, but a warning ends with its line.
+      const std::size_t broken = text.substr(start, length).find('\n');
+      longest_broken = std::max(longest_broken, std::min(length, broken));
+      start += std::max<std::size_t>(1, std::min(length, broken));
       continue;
     }
     const std::size_t end = start + length;
+    if (end >= last) return Found{parser.release(), start, end};
     // A value that is followed by more JSON is a piece of a broken one.
-    const bool whole = end >= last || (text[end] != ',' && text[end] != '}' && text[end] != ']');
-    if (whole && (end >= last || !best || length > best->end - best->start)) {
-      best = Found{parser.release(), start, end};
-    }
+    const bool whole = text[end] != ',' && text[end] != '}' && text[end] != ']';
+    if (whole && (!best || length > best->end - best->start)) best = Found{parser.release(), start, end};
     start = end;
   }
-  return best;
+  return best && best->end - best->start > longest_broken ? best : std::nullopt;
 }
 
 /// Whether the text around some JSON shows that the JSON is not WordPress's reply.
-bool is_page(std::string_view text, const Found& found) {
-  static const Pattern page(R"(<html|<!doctype html|<script|Fatal error(</b>)?:|Parse error(</b>)?:)");
+bool is_stray(std::string_view text, const Found& found, bool says_json) {
+  static const Pattern crash("(Fatal|Parse) error(</b>)?:");
+  static const Pattern page("<html|<!doctype html");
+  const auto before = text.substr(0, found.start);
   const auto after = text.substr(found.end);
   if (trim(after).empty() && is_wordpress_error(found.value)) return false;
-  return page.occurs_in(text.substr(0, found.start)) || page.occurs_in(after);
+  const bool crashed = crash.occurs_in(before) || (found.start > 0 && crash.occurs_in(after));
+  return crashed || (!says_json && (page.occurs_in(before) || page.occurs_in(after)));
 }
 
 }  // namespace
@@ -86,7 +90,7 @@ std::optional<Reply> read_reply(const http::Response& response) {
   } else {
     const std::string text = valid_utf8(response.body);
     auto found = find_json(text);
-    if (!found || (!says_json && is_page(text, *found))) return std::nullopt;
+    if (!found || is_stray(text, *found, says_json)) return std::nullopt;
     reply.body = std::move(found->value);
     reply.noisy = true;
   }

@@ -19,10 +19,7 @@ Answer get_settings(const Ability& ability, Call& call) {
       " ");
   const auto request = request_for(ability, call);
   Answer answer = read_one(call, changes::find_target(call.site(), request.route), take_fields(call.input()));
-  if (call.is_read_only()) {
-    answer.message = select_fields(answer.message, core);
-    answer.beside.erase("version");
-  }
+  if (call.is_read_only()) answer.message = select_fields(answer.message, core);
   return answer;
 }
 
