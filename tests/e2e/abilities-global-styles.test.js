@@ -54,6 +54,15 @@ describe('reading', () => {
     assert.deepEqual(message, { ...theme.styles, color: { ...theme.styles.color, text: '#111111' } });
   });
 
+  test('with no styles from the theme or the user, there are no active styles', async (t) => {
+    const php = `add_filter('rest_post_dispatch', function ($response, $server, $request) {
+      if (str_contains($request->get_route(), '/global-styles/themes/')) $response->set_data(['styles' => []]);
+      return $response;
+    }, 10, 3);`;
+    t.after(site.addMuPlugin('no-styles', php));
+    assert.equal((await refuse(404, 'blu-get-active-global-styles')).message, 'No active global styles found.');
+  });
+
   test('a theme that links to no record is reported by each ability', async (t) => {
     const php = `add_filter('rest_prepare_theme', function ($response) {
       $response->remove_link('https://api.w.org/user-global-styles');

@@ -355,6 +355,19 @@ describe('Read only sees no secret', () => {
     });
   }
 
+  test('in the slug, link or part of the name of a user whose name is an e-mail address', async () => {
+    const email = 'ann.lee@harbour.test';
+    const { id } = await create('users', { username: email, email, password: 'trial', roles: ['author'] });
+    for (const [name, parameters] of [
+      ['blu-get-user', { id }],
+      ['blu-get-user', { id, _fields: 'slug,link' }],
+      ['blu-get-user', { id, _fields: 'username', offset: email.indexOf('@') }],
+      get(`/wp/v2/users/${id}`),
+    ]) {
+      assert.doesNotMatch(JSON.stringify(await reader.call(name, parameters)), /harbour/);
+    }
+  });
+
   test('in the history of changes', async () => {
     const { id } = site.users.subscriber;
     for (const [name, parameters] of [
