@@ -675,6 +675,15 @@ describe('undoing a change to an order', () => {
     assert.deepEqual(await snapshot(route), earlier);
   });
 
+  test('gives a trashed one its notes again, unless it warned that they stay hidden', async () => {
+    const { route } = await addOrder();
+    const note = await shop.add(`${route}/notes`, { note: 'Rang the buyer.' });
+    const answer = await shop.succeed(...api('DELETE', route));
+    await undo(answer);
+    const shown = ids(await shop.rest('GET', `${route}/notes`)).includes(note.id);
+    assert.equal(/notes/.test(answer.no_undo ?? ''), !shown);
+  });
+
   test('makes a deleted one again under a new number, as it warned', async () => {
     const { id, route } = await addOrder({ customer_note: 'Knock' });
     const own = ['id', 'number', 'order_key', 'payment_url', 'date_created', 'date_created_gmt'];

@@ -36,6 +36,9 @@ final class Goods
         self::checkSku($id, $parameters['sku'] ?? '');
         $old = self::fields($id);
         $new = given($parameters, array_keys(self::PLAIN)) + $old;
+        if (array_key_exists('low_stock_amount', $parameters)) {
+            $new['low_stock_amount'] = $parameters['low_stock_amount'];
+        }
         $new['dimensions'] = array_map(decimal(...), array_replace($old['dimensions'], $new['dimensions']));
         foreach (['regular_price', 'sale_price', 'weight'] as $key) {
             $new[$key] = decimal($new[$key]);

@@ -29,6 +29,8 @@ final class OrderLines
                 continue;
             }
             $line = $lines[$id] ?? ($kind === 'line_items' ? self::forProduct($change) : []) + self::KINDS[$kind];
+            $meta = array_column($change['meta_data'] ?? [], 'value', 'key');
+            $line['meta_data'] = array_filter(array_replace($line['meta_data'] ?? [], $meta), fn ($v) => $v !== null);
             $lines[$id ?: self::nextId()] = given($change, array_keys(self::KINDS[$kind])) + $line;
         }
         return $lines;
@@ -36,13 +38,14 @@ final class OrderLines
 
     public static function present(string $kind, array $lines): array
     {
+        $entry = fn (string $key, mixed $value) => ['id' => crc32($key), 'key' => $key, 'value' => $value];
         $present = fn (int $id, array $line) => [
             'id' => $id,
             ...$line,
             'total' => money((float) $line['total']),
             'total_tax' => '0.00',
             'taxes' => [],
-            'meta_data' => [],
+            'meta_data' => array_map($entry, array_keys($line['meta_data']), $line['meta_data']),
             ...match ($kind) {
                 'line_items' => self::productDetails($line),
                 'shipping_lines' => ['instance_id' => '', 'tax_status' => 'taxable'],

@@ -49,6 +49,9 @@ function dates(string $name, ?string $gmt): array
 function given_date(array $parameters, string $name): ?string
 {
     $text = $parameters["{$name}_gmt"] ?? $parameters[$name] ?? null;
+    if ($text && strlen($text) === strlen('2000-01-01')) {
+        $text .= 'T00:00:00';
+    }
     return $text ? rest_get_date_with_gmt($text, isset($parameters["{$name}_gmt"]))[1] ?? '' : $text;
 }
 
@@ -82,7 +85,10 @@ function store_meta_data(int $id, array $entries): void
     }
 }
 
-/** The attachment that an image names. Fetching one by its address fails, as on any site that is offline. */
+/**
+ * The attachment that an image names, which takes its alternative text unless that is empty. Fetching one by its
+ * address fails, as on any site that is offline.
+ */
 function image_id(array $image): int
 {
     $id = (int) ($image['id'] ?? 0);
@@ -91,6 +97,9 @@ function image_id(array $image): int
     }
     if ($id !== 0 && !wp_attachment_is_image($id)) {
         throw new Failure('woocommerce_product_invalid_image_id', "#$id is an invalid image ID.", 400);
+    }
+    if (!empty($image['alt'])) {
+        update_post_meta($id, '_wp_attachment_image_alt', wp_slash($image['alt']));
     }
     return $id;
 }
