@@ -9,7 +9,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # Records are written with designated initialisers, which leave out what has a default.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Werror -Wno-missing-field-initializers)
 # g++ 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
-add_compile_options(-Wno-restrict)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options(-fstack-protector-strong)
 
 set(Boost_USE_STATIC_LIBS ON)

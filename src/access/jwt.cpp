@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <jwt/jwt.hpp>
+#include <openssl/pem.h>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -80,9 +81,14 @@ std::string JwtVerifier::load_key() const {
     }
     const std::string text = url ? client_.send({.url = *url, .max_bytes = megabyte}).body
                                  : read_file(settings_.jwt_key, megabyte);
-    if (!contains(text, "-----BEGIN PUBLIC KEY-----"))
-      throw std::runtime_error("it is not a public key in PEM");
-    return trim(without_bom(text));
+    std::string pem = trim(without_bom(text));
+    const std::unique_ptr<BIO, decltype(&BIO_free)> source(
+        BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), &BIO_free);
+    const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+        PEM_read_bio_PUBKEY(source.get(), nullptr, nullptr, nullptr), &EVP_PKEY_free);
+    if (!key || EVP_PKEY_get_base_id(key.get()) != EVP_PKEY_RSA)
+      throw std::runtime_error("it is not an RSA public key in PEM");
+    return pem;
   } catch (const std::exception& failure) {
     log_error(fmt::format("Cannot load jwt.key: {}", failure.what()));
     throw Error(401, "The issuer's key could not be loaded.", "Check jwt.key; Platen's log has the cause.");

@@ -74,6 +74,10 @@ void apply_table(Settings& settings, const toml::table& table, const std::string
       throw Error(400, source + " is not a setting.",
                   near.empty() ? "`platen reference settings` lists them." : "Did you mean " + near[0] + "?");
     }
+    if (!node.is_array() && !node.is_string() &&
+        std::holds_alternative<Strings Settings::*>(setting->member)) {
+      throw Error(400, source + " must be a list.", R"(Write it as ["one", "two"].)");
+    }
     apply(settings, *setting, words_of(node), source);
   }
 }

@@ -80,13 +80,24 @@ Reply read(sites::Connection& site, Draft& draft) {
   return reply;
 }
 
+/// WordPress puts the caller's address and browser on a comment that it updates, unless it is given others.
+void keep_comment_origin(Draft& draft) {
+  if (!draft.target().is("comment") || draft.step.action != Action::update) return;
+  for (const auto& [field, value] : pick(draft.before, {"author_ip", "author_user_agent"})) {
+    if (!is_blank(value)) draft.write.request.body.emplace(field, value);
+  }
+}
+
 /// Returns false if there turns out to be nothing to write.
 bool guard(Change& change, Draft& draft) {
   Write& write = draft.write;
   if (const std::string& version = change.options().if_version; !version.empty()) {
     require_version(draft.target(), draft.versioned(draft.before), version);
   }
-  if (write.prepare && !write.prepare(draft.before, write.request)) return false;
+  if (write.prepare &&
+      !write.prepare(open_state_of(*draft.target().kind, draft.item, draft.recorded), write.request))
+    return false;
+  keep_comment_origin(draft);
   if (write.guards == Guards::undo || draft.deletes()) return true;
   guard_shop_write(change.site(), draft.target(), draft.before, write.request.body);
   const Object sent = draft.sent();

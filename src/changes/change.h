@@ -24,8 +24,8 @@ enum class Guards : std::uint8_t {
 
 struct Write {
   wordpress::Request request;
-  /// Completes the request from the item's state, while nobody else can write it. It may throw to refuse,
-  /// or return false if there is nothing to write.
+  /// Completes the request from the item's open_state_of(), while nobody else can write it. It may throw to
+  /// refuse, or return false if there is nothing to write.
   std::function<bool(const Object& state, wordpress::Request& request)> prepare;
   /// Fields that the reply must have beyond the kind's own; "*" for all.
   Strings reply_fields;

@@ -9,6 +9,7 @@ namespace platen::changes {
 namespace {
 
 constexpr const char* every_status = "any,trash";
+constexpr const char* menu_items = "/wp/v2/menu-items";
 
 class Finder {
  public:
@@ -34,7 +35,9 @@ class Finder {
     if (permanent && !at(item_, "parent").is_null()) children_move_up("post", {{"status", every_status}});
     if (permanent) {
       for (const Json& media : list("/wp/v2/media", {{"parent", id_}, {"_fields", "id,post"}}))
-        link("media", "/wp/v2/media", media, "post", nullptr);
+        link("media", "/wp/v2/media", media, "post",
+             id_in(at(item_, "parent")) == 0 ? Json() : at(item_, "parent"));
+      menu_items_that_lead_to_it("post_type");
     }
     if (at(item_, "type") == "page") settings_that_name_it({"page_on_front", "page_for_posts"});
   }
@@ -49,6 +52,15 @@ class Finder {
                         {{field, id_}, {"status", status_for(slug)}});
     }
     if (is_true(at(taxonomy, "hierarchical"))) children_move_up("term", {});
+    menu_items_that_lead_to_it("taxonomy");
+  }
+
+  void of_comment(bool permanent) {
+    if (permanent) children_move_up("comment", {{"status", "all"}});
+  }
+
+  void of_menu_item() {
+    submenus_lose({id_}, list(menu_items, {{"status", "any"}, {"_fields", "id,parent"}}, false));
   }
 
   void of_product_term() {
@@ -58,6 +70,7 @@ class Finder {
       holders_lose_term("product", "/wc/v3/products", field, {{filter, id_}, {"status", status}});
     }
     if (field != "tags") children_move_up("product term", {});
+    menu_items_that_lead_to_it("taxonomy");
   }
 
   void of_media() {
@@ -89,10 +102,10 @@ class Finder {
     found_.gaps.emplace_back("Undo brings the user back, but not their password or Application Passwords.");
   }
 
-  void of_menu() { deleted_with_it("menu item", "/wp/v2/menu-items", {{"menus", id_}, {"status", "any"}}); }
+  void of_menu() { deleted_with_it("menu item", menu_items, {{"menus", id_}, {"status", "any"}}); }
 
   void of_product(bool permanent) {
-    if (is_blank(at(item_, "variations"))) return;
+    if (!contains(text_of(at(item_, "type")), "variable")) return;
     const std::string collection = target_.route() + "/variations";
     if (permanent) return deleted_with_it("variation", collection, {});
     for (const Json& variation : list(collection, {{"_fields", "id,status"}}))
@@ -100,9 +113,10 @@ class Finder {
   }
 
   void of_order(bool permanent) {
-    if (permanent)
-      found_.gaps.emplace_back(
-          "Undo brings the order back under a new number and date, without its notes and refunds.");
+    found_.gaps.emplace_back(
+        permanent ? "Undo brings the order back under a new number and date, without its notes and refunds."
+                  : "Undo takes the order out of the trash, but its notes stay hidden. Restore in wp-admin "
+                    "brings back both.");
   }
 
  private:
@@ -152,8 +166,7 @@ class Finder {
   void add_link(const std::string& kind, const std::string& collection, const std::string& item,
                 const Object& was, const Object& left) {
     ++found_.count;
-    found_.links.emplace_back(
-        Object{{"kind", kind}, {"collection", collection}, {"item", item}, {"was", was}, {"left", left}});
+    found_.links.emplace_back(link_to({&kind_named(kind), collection, item}, was, left));
   }
 
   void holders_lose_term(const std::string& kind, const std::string& collection, const std::string& field,
@@ -189,6 +202,25 @@ class Finder {
     }
   }
 
+  void menu_items_that_lead_to_it(const char* type) {
+    const Array rows = list(menu_items, {{"status", "any"}, {"_fields", "id,parent,type,object_id"}}, false);
+    std::set<std::int64_t> ids;
+    for (const Json& row : rows) {
+      if (at(row, "type") == type && at(row, "object_id") == id_) ids.insert(id_in(row));
+    }
+    if (ids.empty()) return;
+    deleted_with_it("menu item", menu_items, {{"include", boost::json::value_from(ids)}, {"status", "any"}});
+    submenus_lose(ids, rows);
+  }
+
+  /// WordPress leaves a submenu pointing at its deleted parent.
+  void submenus_lose(const std::set<std::int64_t>& parents, const Array& rows) {
+    for (const Json& row : rows) {
+      if (parents.contains(id_in(at(row, "parent"))))
+        link("menu item", menu_items, row, "parent", at(row, "parent"));
+    }
+  }
+
   void settings_that_name_it(const Strings& names) {
     if (!site_.account()->can("manage_options")) return;
     const Json settings = site_.rest().get("/wp/v2/settings");
@@ -218,6 +250,8 @@ Dependents find_dependents(sites::Connection& site, const Target& target, const 
   if (target.is("media")) finder.of_media();
   if (target.is("user")) finder.of_user(id_in(request.parameter("reassign")));
   if (target.is("menu")) finder.of_menu();
+  if (target.is("menu item")) finder.of_menu_item();
+  if (target.is("comment")) finder.of_comment(permanent);
   if (target.is("product")) finder.of_product(permanent);
   if (target.is("order")) finder.of_order(permanent);
   return std::move(finder).found();
@@ -236,6 +270,14 @@ void note_default_term(sites::Connection& site, Array& links) {
     }
     assign(left, by_collection[holder.collection]);
   }
+}
+
+Object link_to(const Target& holder, const Object& was, const Object& left) {
+  return {{"kind", holder.kind->name},
+          {"collection", holder.collection},
+          {"item", holder.item},
+          {"was", was},
+          {"left", left}};
 }
 
 Target target_of_dependent(const Json& dependent) {

@@ -26,6 +26,8 @@ Dependents find_dependents(sites::Connection& site, const Target& target, const 
 /// After a term's deletion, notes the default term that WordPress gave to posts that had no other.
 void note_default_term(sites::Connection& site, Array& links);
 
+/// An entry of Dependents::links.
+Object link_to(const Target& holder, const Object& was, const Object& left);
 Target target_of_dependent(const Json& dependent);
 
 }  // namespace platen::changes

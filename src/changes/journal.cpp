@@ -140,6 +140,16 @@ std::optional<std::int64_t> Journal::undone_by(std::int64_t step_id) {
   return std::nullopt;
 }
 
+std::vector<std::int64_t> Journal::interrupted_undos(std::int64_t step_id) {
+  std::vector<std::int64_t> ids;
+  for (const auto& row : database_.run("SELECT DISTINCT change_id FROM steps WHERE outcome = 'unknown' "
+                                       "AND change_id IN (SELECT change_id FROM steps WHERE undoes = $1)",
+                                       {step_id})) {
+    ids.push_back(number_in(row, "change_id"));
+  }
+  return ids;
+}
+
 bool Journal::has_creation(std::int64_t site_id, const Target& target) {
   return database_
       .number(

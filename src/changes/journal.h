@@ -55,6 +55,8 @@ class Journal {
 
   /// The change that took this step back, unless that has been taken back in turn.
   std::optional<std::int64_t> undone_by(std::int64_t step_id);
+  /// The changes that set out to take this step back, and have a step of unknown outcome.
+  std::vector<std::int64_t> interrupted_undos(std::int64_t step_id);
   bool has_creation(std::int64_t site_id, const Target& target);
   /// The id that an item of this step's time has now, having perhaps been deleted and brought back since.
   std::int64_t present_id(const Step& step, const std::string& family, std::int64_t id);

@@ -72,8 +72,7 @@ const std::vector<Kind>& all_kinds() {
        .editable = words("title caption description alt_text date date_gmt slug author post comment_status "
                          "ping_status meta"),
        .row = words("id title mime_type source_url alt_text date"),
-       .shown = words("media_type media_details.width media_details.height media_details.filesize "
-                      "media_details.original_image"),
+       .shown = words("media_type media_details"),
        .capability = "edit_others_posts",
        .own_capability = "upload_files"},
       {.name = "template",

@@ -20,6 +20,10 @@ bool replaces_password(const Draft& draft, const Object& meant) {
 }
 
 bool may_send_mail(const Draft& draft, const Object& meant) {
+  if (draft.target().is("user")) {
+    return draft.target().is_item() && meant.contains("email") &&
+           at(meant, "email") != at(draft.before, "email");
+  }
   const std::string status = text_of(at(meant, "status"));
   return draft.target().is("order") &&
          (is_true(at(meant, "set_paid")) ||
@@ -29,10 +33,29 @@ bool may_send_mail(const Draft& draft, const Object& meant) {
 void plan_update(Draft& draft, const Object& meant) {
   Step& step = draft.step;
   step.after = pick(meant, united(keys_of(draft.before), {"password"}));
-  // A change of status moves these too.
-  step.before = pick(draft.before, united(keys_of(step.after), {"status", "slug", "date", "date_gmt"}));
+
+  step.before = pick(draft.before, united(keys_of(step.after), moved_by_status()));
   if (replaces_password(draft, meant))
     draft.gaps.emplace_back("Passwords are not recorded, so undo cannot put the earlier one back.");
+}
+
+/// What an update of a product does to other items.
+void plan_product_update(sites::Connection& site, Draft& draft, const Object& meant) {
+  // WooCommerce deletes the variations of a product that stops being variable.
+  if (!contains({"", "variable"}, text_of(at(meant, "type")))) {
+    draft.step.context["children"] =
+        find_dependents(site, draft.target(), draft.item, draft.write.request, true).children;
+  }
+  // It writes an image's alternative text to the media item, and cannot empty it again.
+  Array links;
+  for (const Json& image : items_of(at(meant, "images"))) {
+    const Array& present = items_of(at(draft.before, "images"));
+    const auto* same = std::ranges::find(present, id_in(image), id_in);
+    if (same == present.end() || !is_blank(at(*same, "alt")) || is_blank(at(image, "alt"))) continue;
+    links.emplace_back(link_to({&kind_named("media"), "/wp/v2/media", text_of(at(image, "id"))},
+                               {{"alt_text", ""}}, {{"alt_text", at(image, "alt")}}));
+  }
+  draft.step.context["links"] = std::move(links);
 }
 
 void plan_deletion(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
@@ -109,6 +132,7 @@ void plan(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
     plan_deletion(site, draft, max_file_bytes);
   } else if (step.action == Action::update) {
     plan_update(draft, meant);
+    if (step.target.is("product")) plan_product_update(site, draft, meant);
   } else if (step.action == Action::create) {
     step.after = pick(meant, draft.recorded);
     if (draft.write.replaces) step.context["replaces"] = *draft.write.replaces;
@@ -119,8 +143,7 @@ void plan(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
   }
   if (may_send_mail(draft, meant)) {
     draft.gaps.emplace_back(
-        "Undo restores the order's fields, but cannot recall the e-mails that WooCommerce sends for a new "
-        "status.");
+        "Undo restores the fields, but cannot recall the e-mail that the site sends about this.");
   }
   if (!step.target.kind->editable.empty()) step.title = title_of(draft.before.empty() ? meant : draft.before);
   step.no_undo = join(draft.gaps, " ");

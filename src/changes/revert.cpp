@@ -18,7 +18,7 @@ bool equivalent(std::string_view field, Json one, Json other) {
     if (!is_order_lines(field) || !value->is_array()) continue;
     for (Json& line : value->get_array()) line.as_object().erase("id");
   }
-  return holds(one, other) && holds(other, one);
+  return holds(one, other, field) && holds(other, one, field);
 }
 
 bool is_tree(const Json& value) {
@@ -38,7 +38,7 @@ Json revert_value(const std::string& path, const Json& before, const Json& after
       result[key] = std::move(value);
       if (was_absent) result.erase(key);
     }
-    return result;
+    return result.empty() && before.is_null() ? Json() : Json(result);
   }
   if (holds_hidden(before)) return current;
   const bool follows_clock = is_floating_date(path) && after.is_null();
@@ -54,7 +54,7 @@ bool has_reference(const Json& list, const Json& reference) {
 void drop_blanks(Object& fields) {
   for (const auto& key : keys_of(fields)) {
     if (auto* members = fields[key].if_object()) drop_blanks(*members);
-    if (is_blank(fields[key]) || (fields[key].is_string() && holds_hidden(fields[key]))) fields.erase(key);
+    if (is_blank(fields[key]) || holds_hidden(fields[key])) fields.erase(key);
   }
 }
 
@@ -153,6 +153,11 @@ Object fields_to_recreate(const Kind& kind, const Object& state) {
   if (kind.name == "comment" && at(state, "status") == "trash") fields["status"] = "hold";
   drop_blanks(fields);
   fields.erase("source");
+  // WordPress gives 0 for "none" here, and does not take it.
+  for (const char* field : {"author", "featured_media"}) {
+    if (at(fields, field) == 0) fields.erase(field);
+  }
+  assign(fields, pick(state, {"roles"}));  // Even none, or the site would give its default role.
   if (fields.contains("slug")) fields["slug"] = replace_all(text_of(fields["slug"]), "__trashed", "");
   if (kind.name == "user") fields["password"] = random_token();
   return fields;

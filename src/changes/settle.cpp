@@ -70,7 +70,8 @@ void settle_update(Step& step, const Object& state) {
       unclear = unclear || holds_hidden(value);
     } else if (is_floating_date(field) || is_order_lines(field) ||
                holds(present,
-                     value.is_object() ? pick(value.get_object(), keys_of(members_of(present))) : value)) {
+                     value.is_object() ? pick(value.get_object(), keys_of(members_of(present))) : value,
+                     field)) {
       arrived = true;
       reached[field] = present;
     } else {
@@ -83,8 +84,9 @@ void settle_update(Step& step, const Object& state) {
     step.outcome = unclear ? Outcome::unknown : Outcome::not_written;
     return;
   }
-  if (at(state, "status") != at(step.before, "status"))
-    assign(reached, pick(state, {"slug", "date", "date_gmt"}));
+  for (const auto& [field, value] : pick(state, moved_by_status())) {
+    if (meant.contains("status") && !meant.contains(field)) reached[field] = value;
+  }
   step.conclude(Object(step.before), reached, meant);
 }
 

@@ -43,7 +43,10 @@ std::string StepUndo::obstacle() const {
 }
 
 void StepUndo::check() const {
-  if (step_.action != Action::remove) change_.check(step_.action == Action::create ? deletion() : reversal());
+  if (step_.action == Action::remove) return;
+  const Report reported = change_.report();
+  change_.check(step_.action == Action::create ? deletion() : reversal());
+  if (!change_.options().dry_run) change_.report() = reported;
 }
 
 void StepUndo::preview() const {
@@ -56,7 +59,9 @@ void StepUndo::run() const {
   if (release_template()) return;
 
   const bool created = step_.action == Action::create;
-  const auto reply = change_.write(created ? deletion() : reversal());
+  Write write = created ? deletion() : reversal();
+  if (created && step_.target.is("order")) release_stock(write);
+  const auto reply = change_.write(std::move(write));
   if (is_missing(reply) && !created) {
     throw Error(
         409,
@@ -73,10 +78,17 @@ void StepUndo::run() const {
 }
 
 void StepUndo::mend_dependents() const {
-  for (const Json& child : items_of(at(step_.context, "children"))) {
-    const Target gone = target_of_dependent(child);
-    if (with_present_ids(gone, present_id_).item == gone.item)
-      recreate(gone, members_of(at(child, "was")), std::nullopt);
+  Array waiting = items_of(at(step_.context, "children"));
+  while (!waiting.empty()) {
+    // Parents come first, so that their children can name them.
+    auto* child = std::ranges::find_if(waiting, [&](const Json& one) {
+      return std::ranges::none_of(waiting, [&](const Json& other) {
+        return at(other, "item") == Json(text_of(at(one, "was", "parent")));
+      });
+    });
+    if (child == waiting.end()) child = waiting.begin();
+    mend_child(*child);
+    waiting.erase(child);
   }
   for (const Json& link : items_of(at(step_.context, "links"))) mend_link(link);
 }
@@ -99,7 +111,7 @@ Write StepUndo::deletion() const {
   // What a user has written meanwhile goes to the user who undoes, and is never deleted.
   if (step_.target.is("user")) write.request.query["reassign"] = change_.site().account()->id;
   write.prepare = [this](const Object& current, Request&) {
-    refuse_conflicts(edited_since(present(*step_.target.kind, step_.after), current));
+    refuse_conflicts(edited_since(present(*step_.target.kind, step_.after), hide_passwords(current)));
     return true;
   };
   return write;
@@ -111,12 +123,22 @@ Write StepUndo::reversal() const {
   write.undoes = step_.id;
   write.prepare = [this](const Object& current, Request& request) {
     const Kind& kind = *step_.target.kind;
-    auto [wanted, conflicts] = revert(present(kind, step_.before), present(kind, step_.after), current);
+    auto [wanted, conflicts] =
+        revert(present(kind, step_.before), present(kind, step_.after), hide_passwords(current));
     refuse_conflicts(conflicts);
     wanted.erase("source");
     if (at(wanted, "status") == "trash") {
       for (const char* field : {"status", "slug"}) wanted.erase(field);
     }
+    const bool lost_password = holds_hidden(at(step_.before, "password")) && at(current, "password") == "";
+    if (lost_password && !wanted.empty() &&
+        contains({"publish", "future"},
+                 text_of(at(wanted.contains("status") ? wanted : current, "status")))) {
+      wanted["status"] = "draft";
+      change_.report().add_not_applied(target().name() + ": status",
+                                       "It is now a draft, since its password cannot be put back.");
+    }
+    for (auto& field : wanted) reveal(field.value(), at(current, field.key()));
     request.body = body_for(kind, wanted, current);
     return !wanted.empty();
   };
@@ -131,14 +153,29 @@ bool StepUndo::release_template() const {
   write.request.query["force"] = true;
   write.undoes = step_.id;
   write.prepare = [&](const Object& current, Request&) {
-    return untouched = text_of(at(step_.context, "customised")) == version_of(current);
+    return untouched = text_of(at(step_.context, "customised")) == version_of(hide_passwords(current));
   };
   return change_.write(std::move(write)).ok() && untouched;
 }
 
+/// Deleting an order does not give back the stock that it took. Making it pending does, and sends no mail.
+void StepUndo::release_stock(Write& deletion) const {
+  Write write = write_to("POST", target());
+  write.request.body["status"] = "pending";
+  // The check for later edits moves to this write, which is about to make one.
+  write.prepare = [refuse_edited = std::exchange(deletion.prepare, nullptr)](const Object& current,
+                                                                             Request& request) {
+    return refuse_edited(current, request) &&
+           contains({"on-hold", "processing", "completed"}, text_of(at(current, "status")));
+  };
+  if (const auto reply = change_.write(std::move(write)); !reply.ok() && !is_missing(reply))
+    throw reply.error();
+}
+
 void StepUndo::recreate(const Target& gone, const Object& state, std::optional<std::int64_t> undoes) const {
   const Kind& kind = *gone.kind;
-  Target place = with_present_ids(gone, present_id_);
+  Target place = present(gone);
+  const auto old_id = parse_integer(place.item);
   // Deleting a customised template leaves the theme's own in its place.
   const auto remains =
       gone.is("template") ? read_item(change_.site(), gone, kind.editable) : wordpress::Reply{.status = 404};
@@ -148,7 +185,7 @@ void StepUndo::recreate(const Target& gone, const Object& state, std::optional<s
   Write write = write_to("POST", place);
   write.label = gone.name() + ": ";
   write.undoes = undoes;
-  write.replaces = parse_integer(gone.item);
+  write.replaces = old_id;
   write.request.body = body_for(kind, fields_to_recreate(kind, present(kind, state)), {});
   if (gone.is("media")) {
     const Json& file = at(step_.context, "file");
@@ -158,12 +195,23 @@ void StepUndo::recreate(const Target& gone, const Object& state, std::optional<s
   const Json item = change_.write(std::move(write)).value();
   place.item = text_of(at(item, "id"));
   if (at(state, "status") == "trash") change_.write(write_to("DELETE", place)).value();
-  if (const auto old_id = parse_integer(gone.item))
+  if (old_id)
     restored_.emplace_back(Object{{"kind", kind.name}, {"old_id", *old_id}, {"new_id", at(item, "id")}});
 }
 
+void StepUndo::mend_child(const Json& child) const {
+  const Target gone = target_of_dependent(child);
+  if (!is_missing(read_item(change_.site(), present(gone), {"id"}))) return;
+  try {
+    recreate(gone, members_of(at(child, "was")), std::nullopt);
+  } catch (const Error& error) {
+    if (error.status() >= 499) throw;
+    change_.report().add_not_applied(gone.name(), std::string("Not brought back. ") + error.what());
+  }
+}
+
 void StepUndo::mend_link(const Json& link) const {
-  const Target holder = with_present_ids(target_of_dependent(link), present_id_);
+  const Target holder = present(target_of_dependent(link));
   const Object& was = members_of(at(link, "was"));
   Write write = write_to("POST", holder);
   const std::string label = write.label;

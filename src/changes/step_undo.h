@@ -11,8 +11,9 @@ class StepUndo {
   /// A {kind, old_id, new_id} is added to `restored` for each item that comes back under a new id.
   StepUndo(Change& change, const Step& step, bool force, Array& restored);
 
-  /// The item as it is known now.
-  Target target() const { return with_present_ids(step_.target, present_id_); }
+  /// An item of the step's time, as it is known now.
+  Target present(const Target& item) const { return with_present_ids(item, present_id_); }
+  Target target() const { return present(step_.target); }
   /// Why the step cannot be undone, or "".
   std::string obstacle() const;
 
@@ -31,7 +32,9 @@ class StepUndo {
   Write deletion() const;
   Write reversal() const;
   bool release_template() const;
+  void release_stock(Write& deletion) const;
   void recreate(const Target& gone, const Object& state, std::optional<std::int64_t> undoes) const;
+  void mend_child(const Json& child) const;
   void mend_link(const Json& link) const;
 
   Change& change_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <map>
 
 #include "changes/dependents.h"
 #include "changes/settle.h"
@@ -17,17 +17,20 @@ class Run {
   Run(Change& change, std::vector<Step> steps, bool force)
       : change_(change), steps_(std::move(steps)), force_(force) {}
 
-  /// Checks each step whose item no newer step of the run will touch first. The rest are checked in their
-  /// turn.
+  /// Checks each step's fields, but for those that a newer step of the run will put back first.
   void look_ahead() {
-    std::set<std::string> touched;
-    for (const Step& step : steps_) {
+    std::map<std::string, Strings> touched;
+    for (Step step : steps_) {
       const StepUndo undo(change_, step, force_, restored_);
       if (change_.journal().undone_by(step.id) || !undo.obstacle().empty()) continue;
-      const bool is_first = touched.insert(undo.target().route()).second;
-      if (is_first && (steps_.size() > 1 || change_.options().dry_run)) undo.check();
-      for (const Json& link : items_of(at(step.context, "links")))
-        touched.insert(target_of_dependent(link).route());
+      Strings& fields = touched[undo.target().route()];
+      for (const auto& field : fields) step.after.erase(field);
+      if (steps_.size() > 1 || change_.options().dry_run) undo.check();
+      fields = united(fields, keys_of(step.after));
+      for (const Json& link : items_of(at(step.context, "links"))) {
+        Strings& linked = touched[undo.present(target_of_dependent(link)).route()];
+        linked = united(linked, keys_of(members_of(at(link, "was"))));
+      }
     }
   }
 
@@ -123,6 +126,11 @@ Object undo(Change& change, std::vector<Entry> entries, bool force) {
                       std::back_inserter(steps));
   }
   if (steps.empty()) throw Error(404, "There is no change to undo.", "platen-list-changes lists them.");
+  for (const Step& step : steps) {
+    // An undo that was killed may have brought an item back already.
+    for (const auto id : change.journal().interrupted_undos(step.id))
+      settled_steps(change.site(), change.journal(), {.id = id}, writer_patience);
+  }
   std::ranges::sort(steps, std::greater(), &Step::id);
   Run run(change, std::move(steps), force);
   run.look_ahead();

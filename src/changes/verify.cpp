@@ -13,7 +13,9 @@
 namespace platen::changes {
 namespace {
 
-bool same_scalar(const Json& stored, const Json& sent) {
+bool same_scalar(const Json& stored, const Json& sent, std::string_view field) {
+  // Elsewhere "1.0" and "1.00" are two texts.
+  static const Pattern amount("(price|total|amount|weight|length|width|height)$");
   static const Pattern decimal(R"(-?\d{0,15}\.?\d{1,15})");
   const std::string one = text_of(sent);
   const std::string other = text_of(stored);
@@ -21,7 +23,8 @@ bool same_scalar(const Json& stored, const Json& sent) {
     const auto truth = [](const std::string& text) { return !contains({"", "0", "false"}, text); };
     return truth(one) == truth(other);
   }
-  if (decimal.matches(one) && decimal.matches(other)) return std::stold(one) == std::stold(other);
+  const bool numeric = sent.is_number() || stored.is_number() || amount.occurs_in(field);
+  if (numeric && decimal.matches(one) && decimal.matches(other)) return std::stold(one) == std::stold(other);
   return content::same_markup(one, other);
 }
 
@@ -52,13 +55,20 @@ bool is_removal(const Json& entry) {
          std::ranges::any_of(parts, [](const auto& part) { return part.value().is_null(); });
 }
 
+/// WordPress marks every link in a comment.
+std::string without_link_labels(std::string comment) {
+  for (const char* label : {R"( rel="nofollow ugc")", R"( rel="ugc")"})
+    comment = replace_all(comment, label, "");
+  return comment;
+}
+
 std::string shown(const Json& value) {
   return shorten(dump(value), 200);
 }
 
 class Verifier {
  public:
-  explicit Verifier(const Object& stored) : stored_(stored) {}
+  Verifier(const Kind& kind, const Object& stored) : kind_(kind), stored_(stored) {}
 
   void check_field(const std::string& field, const Json& sent) {
     const Json& kept = at(stored_, field);
@@ -68,6 +78,13 @@ class Verifier {
         (text.empty() || http::percent_decode(text) == http::percent_decode(text_of(kept))))
       return;
     if (field == "status" && text == "approve" && kept == "approved") return;
+    if (kind_.name == "comment" && field == "content" &&
+        content::same_markup(without_link_labels(text), without_link_labels(text_of(kept))))
+      return;
+    // WooCommerce shows this one only with paragraph tags added.
+    if (kind_.name == "variation" && field == "description" &&
+        content::plain_text(text) == content::plain_text(text_of(kept)))
+      return;
     check(field, sent, kept);
   }
 
@@ -84,7 +101,7 @@ class Verifier {
       for (const auto& [key, value] : sent.get_object()) check_member(path, key, value, kept);
     } else if (sent.is_array() && kept.is_array()) {
       check_list(path, sent.get_array(), kept.get_array());
-    } else if (!holds(kept, sent)) {
+    } else if (!holds(kept, sent, path)) {
       report(path, why_changed(path, sent, kept));
     }
   }
@@ -130,18 +147,19 @@ class Verifier {
     return stored_as + ".";
   }
 
+  const Kind& kind_;
   const Object& stored_;
   Array found_;
 };
 
 }  // namespace
 
-bool holds(const Json& stored, const Json& sent) {
+bool holds(const Json& stored, const Json& sent, std::string_view field) {
   if (stored == sent || (is_blank(stored) && is_blank(sent))) return true;
   if (sent.is_object()) {
     return (stored.is_object() || is_blank(stored)) &&
            std::ranges::all_of(sent.get_object(), [&](const auto& member) {
-             return holds(at(stored, member.key()), member.value());
+             return holds(at(stored, member.key()), member.value(), member.key());
            });
   }
   if (sent.is_array()) {
@@ -149,16 +167,17 @@ bool holds(const Json& stored, const Json& sent) {
            std::ranges::all_of(sent.get_array(),
                                [&](const Json& entry) { return has_entry(stored.get_array(), entry); });
   }
-  return stored.is_primitive() && same_scalar(stored, sent);
+  return stored.is_primitive() && same_scalar(stored, sent, field);
 }
 
 Array find_not_applied(const Kind& kind, const Object& sent, const Object& stored,
                        const std::optional<Object>& accepted) {
-  Verifier verifier(stored);
+  Verifier verifier(kind, stored);
   Array styles;
   for (const auto& [name, given] : sent) {
     const std::string field = name;
-    if (is_steering(field)) continue;
+    // An item that is sent back as it was read has these too.
+    if (is_steering(field) || contains({"_links", "modified", "modified_gmt"}, field)) continue;
     const bool takes_it = accepted && accepted->contains(field);
     Json value = given;
     if (takes_it && value.is_primitive()) coerce(at(*accepted, field), value);

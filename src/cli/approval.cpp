@@ -7,6 +7,7 @@
 #include <future>
 #include <iostream>
 
+#include "base/clock.h"
 #include "base/secrets.h"
 #include "cli/terminal.h"
 #include "http/server.h"
@@ -58,8 +59,11 @@ wordpress::Credential ask_for_approval(const wordpress::Discovery& site, const S
     return response;
   });
 
+  // Older versions of WordPress refuse a name that the user has already given a password.
+  const std::string name =
+      fmt::format("Platen {} {}", format_time(now()).substr(0, 10), random_uuid().substr(0, 4));
   page->query +=
-      (page->query.empty() ? "" : "&") + http::encode_query({{"app_name", "Platen"}, {"app_id", app_id}});
+      (page->query.empty() ? "" : "&") + http::encode_query({{"app_name", name}, {"app_id", app_id}});
   say(
       fmt::format("Open this page, sign in, and approve:\n\n  {0}&success_url={1}\n\n"
                   "If the browser is on another machine, paste here the address that it then fails to open.\n"

@@ -27,6 +27,7 @@ class CommandLine {
     add_key_commands();
     add_change_commands();
     add_help_commands();
+    refuse_empty_values(root_);
   }
 
   int run(int count, char** words) {
@@ -34,7 +35,7 @@ class CommandLine {
       root_.parse(count, words);
       return chosen_();
     } catch (const CLI::ParseError& error) {
-      return root_.exit(error) == 0 ? 0 : 2;
+      return error.get_exit_code() == 0 ? root_.exit(error) : report_usage(error);
     } catch (const Error& error) {
       report(error);
     } catch (const std::exception& fault) {
@@ -191,6 +192,33 @@ class CommandLine {
         ->required()
         ->check(CLI::IsMember(Strings{"abilities", "settings"}));
     reference.callback([this] { chosen_ = [this] { return print_reference(given_); }; });
+  }
+
+  /// An unset variable in a script must not turn `--access "$LEVEL"` into the default.
+  static void refuse_empty_values(CLI::App& command) {
+    for (CLI::Option* option : command.get_options()) {
+      if (!option->nonpositional() || option->get_expected_min() == 0 || option->check_lname("user-agent"))
+        continue;
+      option->check(
+          [](const std::string& value) { return std::string(trim(value).empty() ? "it is empty" : ""); });
+    }
+    for (CLI::App* inner : command.get_subcommands({})) refuse_empty_values(*inner);
+  }
+
+  int report_usage(const CLI::ParseError& error) const {
+    const CLI::App* command = &root_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+    Strings names;
+    for (const CLI::App* inner : command->get_subcommands({})) names.push_back(inner->get_name());
+    const Strings unread = root_.remaining(true);
+    if (names.empty() || unread.empty() || unread.front().starts_with('-')) {
+      root_.exit(error);
+    } else {
+      const Strings near = nearest(unread.front(), names, 1);
+      say("platen: \"" + unread.front() + "\" is not a command. " +
+          (near.empty() ? "See --help." : "Did you mean " + near.front() + "?"));
+    }
+    return 2;
   }
 
   void report(const Error& error) const {

@@ -131,8 +131,9 @@ sites::Site Authenticator::site_for_password(const http::Request& request,
 
 void Authenticator::count_failure(const std::string& peer) {
   if (!failures_.take(peer))
-    throw Error(429, "Too many sign-ins from this address have failed.",
-                "Wait a minute, then use the right credential.");
+    throw Error(
+        429, "Too many sign-ins from this address have failed.",
+        "Wait a minute, then use the right credential. The limit is limits.failed_sign_ins_per_minute.");
 }
 
 }  // namespace platen::gate

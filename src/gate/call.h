@@ -35,6 +35,7 @@ class Call {
   Object& input() { return input_; }
   /// The way to write. Throws a 403 Error for a Read only caller.
   changes::Change& change();
+  bool has_change() const { return change_.has_value(); }
 
  private:
   friend class Gate;

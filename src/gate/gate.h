@@ -32,6 +32,7 @@ struct Answer {
   Json message;
   Object beside;  ///< Keys that stand beside the message.
   Form form = Form::wrapped;
+  bool takes_offset = false;  ///< Whether the call can be repeated with `offset` for more of a long text.
 };
 
 using Handler = std::function<Answer(Call&)>;

@@ -30,13 +30,17 @@ void mask(Json& value) {
 
   Object kept;
   for (auto& member : value.get_object()) {
-    // A user's slug is made from their user name.
-    const bool from_email = member.key() == "slug" && contains(text_of(at(kept, "username")), "[hidden]");
-    if (from_email || is_private(member.key(), member.value())) continue;
+    if (is_private(member.key(), member.value())) continue;
     mask(member.value());
     kept[member.key()] = std::move(member.value());
   }
   value = std::move(kept);
+}
+
+void mask_users(Json& users) {
+  if (auto* list = users.if_array()) std::ranges::for_each(*list, mask_users);
+  if (!users.is_object()) return;
+  for (const char* field : {"slug", "link"}) users.get_object().erase(field);
 }
 
 }  // namespace platen::gate

@@ -8,4 +8,8 @@ namespace platen::gate {
 /// e-mail and phone. It goes by names and values at any depth, so it holds for every route and `_fields`.
 void mask(Json& value);
 
+/// Removes from a user, or a list of them, the fields that spell out a user name, which in shops is often an
+/// e-mail address. mask() cannot tell these from a post's.
+void mask_users(Json& users);
+
 }  // namespace platen::gate

@@ -1,5 +1,6 @@
 #include "gateway/ability.h"
 
+#include "gateway/fit.h"
 #include "gateway/portable_schema.h"
 #include "gateway/rest_ability.h"
 
@@ -73,16 +74,28 @@ Json Ability::input_schema(Call* call) const {
 }
 
 Answer Ability::run(Call& call, Object input) const {
-  if (Json* fields = input.if_contains("_fields"); fields != nullptr && fields->is_array())
-    *fields = join(texts_of(*fields), ",");
-  return gate::Gate::run(call,
-                         {.name = name,
-                          .effect = effect,
-                          .capability = capability,
-                          .schema = schema_,
-                          .masked = masked,
-                          .handler = [this](Call& admitted) { return handler(*this, admitted); }},
-                         std::move(input));
+  for (const char* list : {"_fields", "status"}) {
+    // These are lists with commas, which models also send as arrays.
+    if (declares(list) && effect != Effect::create && effect != Effect::update && at(input, list).is_array())
+      input[list] = join(texts_of(input[list]), ",");
+  }
+  const auto bound = [this](Call& admitted) { return handler(*this, admitted); };
+  Answer answer = gate::Gate::run(call,
+                                  {.name = name,
+                                   .effect = effect,
+                                   .capability = capability,
+                                   .schema = schema_,
+                                   .masked = masked,
+                                   .handler = bound},
+                                  std::move(input));
+  try {
+    // Only now, as a part of a text would slip through the masking.
+    if (answer.status < 400 && declares("offset") && !call.has_change())
+      start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
+  } catch (const Error&) {
+    return gate::answer_for_failure();
+  }
+  return answer;
 }
 
 Object annotations(const Json& readonly, const Json& destructive, const Json& idempotent) {

@@ -11,6 +11,29 @@ SharedAbility named(const std::vector<SharedAbility>& abilities, const std::stri
   return found == abilities.end() ? nullptr : *found;
 }
 
+/// A name's words in one order and with one verb for each act, as those are what a model misremembers.
+std::string sorted_words(const std::string& name) {
+  static const std::map<std::string, std::string> verbs{
+      {"create", "add"}, {"remove", "delete"}, {"list", "search"}, {"edit", "update"}};
+  Strings words = split(lower(shorten(name, 100)), "-_/ ");
+  for (auto& word : words) word = verbs.contains(word) ? verbs.at(word) : word;
+  std::ranges::sort(words);
+  return join(words, "-");
+}
+
+Strings near_names(const std::vector<SharedAbility>& abilities, const std::string& name) {
+  constexpr std::size_t count = 3;
+  Strings same_words;
+  Strings names;
+  for (const auto& ability : abilities) {
+    names.push_back(ability->hyphen_name());
+    if (sorted_words(names.back()) == sorted_words(name)) same_words.push_back(names.back());
+  }
+  Strings near = united(same_words, nearest(replace_all(name, "/", "-"), names, count));
+  near.resize(std::min(near.size(), count));
+  return near;
+}
+
 }  // namespace
 
 std::vector<SharedAbility> Catalog::common() const {
@@ -36,9 +59,7 @@ SharedAbility Catalog::get(const std::string& name) const {
   } else if (!call_.reachable().empty() && (named(built_in(true), name) || !name.starts_with("blu"))) {
     call_.site();  // Only a site can tell whether it has this one, and this asks for one.
   }
-  Strings names;
-  for (const auto& ability : abilities) names.push_back(ability->hyphen_name());
-  throw not_available(nearest(replace_all(name, "/", "-"), names, 3));
+  throw not_available(near_names(abilities, name));
 }
 
 SharedAbility Catalog::find_native(const std::string& name) const {

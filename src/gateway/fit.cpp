@@ -25,30 +25,32 @@ struct Text {
   std::string key;
 
   std::size_t size() const { return value == nullptr ? 0 : value->get_string().size(); }
+  /// One that has been made a part stays the one, however short that left it.
+  std::pair<bool, std::size_t> rank() const { return {key == "part", size()}; }
 };
 
-/// Where text is there both raw and rendered, the raw is the one that counts.
-void find_longest(Json& value, Text& longest) {
+void find_longest(Json& value, Text place, Text& longest) {
+  place.value = &value;
+  if (value.is_string() && (longest.value == nullptr || place.rank() > longest.rank())) longest = place;
   if (auto* items = value.if_array()) {
-    for (Json& item : *items) {
-      if (item.is_string() && item.get_string().size() > longest.size()) longest = {.value = &item};
-      find_longest(item, longest);
-    }
+    for (Json& item : *items) find_longest(item, {}, longest);
   } else if (auto* members = value.if_object()) {
     for (auto& member : *members) {
+      // Where text is there both raw and rendered, the raw is the one that counts.
       if (member.key() == "rendered" && (members->contains("raw") || members->contains("part"))) continue;
-      if (member.value().is_string() && member.value().get_string().size() > longest.size()) {
-        longest = {&member.value(), members, member.key()};
-      }
-      find_longest(member.value(), longest);
+      find_longest(member.value(), {.holder = members, .key = member.key()}, longest);
     }
   }
 }
 
-Text longest_text(Json& value) {
-  Text longest;
-  find_longest(value, longest);
-  return longest;
+/// The text that `offset` counts in: an item's content, or else the longest.
+Text main_text(Json& message) {
+  Text text;
+  if (auto* item = message.if_object(); item != nullptr && item->contains("content")) {
+    find_longest(item->at("content"), {.holder = item, .key = "content"}, text);
+  }
+  if (text.size() == 0) find_longest(message, {}, text);
+  return text;
 }
 
 /// Puts `part` in the text's place, under a name that says what it is. Returns where it now is.
@@ -149,11 +151,11 @@ void shrink_around(Json& item, const Json* spared, std::size_t room) {
 }
 
 void cut_text(Answer& answer, std::size_t room) {
-  Text text = longest_text(answer.message);
-  if (text.size() < room / 8) return;
+  Text text = main_text(answer.message);
+  if (text.size() < room / 8) return shrink_around(answer.message, text.value, room / 2);
   if (text.key == "raw" && text.holder->erase("rendered") > 0) {
     if (size_of(answer.message) <= room) return;
-    text = longest_text(answer.message);
+    text = main_text(answer.message);
   }
   const std::string whole = text_of(*text.value);
   Json& part = replace_with_part(text, "");
@@ -171,7 +173,7 @@ void cut_text(Answer& answer, std::size_t room) {
     characters += step;
   }
   part = std::string_view(whole).substr(0, whole.size() - rest.size());
-  if (rest.empty()) return;
+  if (rest.empty() || !answer.takes_offset) return;
   answer.beside["next_offset"] = start + characters;
   answer.beside["note"] =
       "Too long: this is one part of the text. Pass next_offset as offset for the next. Never save a part as "
@@ -202,7 +204,8 @@ void fit(Answer& answer) {
   const std::size_t room = budget - std::min(beside_budget, size_of(answer.beside));
   if (size_of(answer.message) <= room) return;
 
-  if (Json* rows = rows_in(answer.message)) {
+  if (Json* rows = rows_in(answer.message);
+      rows != nullptr && (rows->get_array().size() > 1 || !answer.takes_offset)) {
     cut_list(answer, *rows, room);
   } else {
     cut_text(answer, room);
@@ -211,7 +214,8 @@ void fit(Answer& answer) {
 }
 
 void start_at(Answer& answer, std::int64_t offset) {
-  const Text text = longest_text(answer.message);
+  answer.takes_offset = true;
+  const Text text = main_text(answer.message);
   if (offset <= 0 || text.value == nullptr) return;
   const std::string whole = text_of(*text.value);
   const auto start = static_cast<std::size_t>(offset);

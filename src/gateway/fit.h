@@ -12,7 +12,7 @@ inline constexpr std::size_t max_answer_bytes = 40'000;
 /// becomes `{"part": …}`, so that it cannot be taken for the whole, with `next_offset` beside the message.
 void fit(gate::Answer& answer);
 
-/// Makes the longest text of an answer start at character `offset`, as a part.
+/// For a read that takes `offset`: makes the answer's main text start at that character, as a part.
 void start_at(gate::Answer& answer, std::int64_t offset);
 
 /// Page `page` of rows that Platen has in hand, each page holding as many as fit in an answer.

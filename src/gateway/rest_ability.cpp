@@ -5,8 +5,8 @@
 #include "changes/guards.h"
 #include "changes/item.h"
 #include "changes/state.h"
+#include "gate/masking.h"
 #include "gateway/fields.h"
-#include "gateway/fit.h"
 
 namespace platen::gateway {
 namespace {
@@ -18,6 +18,17 @@ constexpr std::size_t max_rows_read = 2000;
 
 Json fields_parameter(const Strings& fields) {
   return fields.empty() || contains(fields, "*") ? Json() : Json(join(fields, ","));
+}
+
+/// What it takes to choose a size of an image, without the camera's data.
+Json lean_details(const Json& details) {
+  Object lean = pick(members_of(details), {"width", "height", "filesize", "length"});
+  Object sizes;
+  for (const auto& [name, size] : members_of(at(details, "sizes"))) {
+    if (name != "full") sizes[name] = pick(members_of(size), {"width", "height", "source_url"});
+  }
+  if (!sizes.empty()) lean["sizes"] = std::move(sizes);
+  return lean;
 }
 
 void refuse_unknown(const Ability& ability, Call& call, const Request& request, const Strings& undeclared) {
@@ -80,6 +91,8 @@ Answer read_page(Call& call, Request request, const Strings& fields) {
   if (reply.total)
     answer.beside = {{"total", *reply.total}, {"page", page}, {"pages", reply.pages.value_or(1)}};
   answer.message = std::move(reply).value();
+  if (call.is_read_only() && wordpress::is_under(request.route, "/wp/v2/users"))
+    gate::mask_users(answer.message);
   if (!contains(fields, "*") && !contains(fields, "_links")) drop_links(answer.message);
   return answer;
 }
@@ -115,14 +128,18 @@ Answer read_one(Call& call, const changes::Target& target, const Strings& fields
     answer.beside["version"] = changes::version_of(changes::state_of(*target.kind, reply.body, editable));
   }
   answer.message = std::move(reply).value();
+  if (call.is_read_only() && target.is("user")) gate::mask_users(answer.message);
   if (const auto builder = changes::builder_of(answer.message); !builder.empty()) {
     answer.beside["builder"] = changes::builder_notice(builder);
   }
   if (!fields.empty()) {
     answer.message = select_fields(answer.message, fields);
+    if (is_blank(answer.message)) answer.beside["note"] = "It has none of those _fields.";
   } else if (answer.message.is_object()) {
     drop_links(answer.message);
     drop_rendered(answer.message.get_object());
+    if (Json* details = answer.message.get_object().if_contains("media_details"))
+      *details = lean_details(*details);
   }
   return answer;
 }
@@ -145,11 +162,8 @@ Answer run_rest_ability(const Ability& ability, Call& call) {
   const Strings fields = take_fields(call.input());
   if (request.method != "GET") return write_one(call, {.request = std::move(request)}, fields);
 
-  if (contains(ability.rest, "{id}")) {
-    Answer answer = read_one(call, changes::find_target(call.site(), request.route), fields);
-    start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
-    return answer;
-  }
+  if (contains(ability.rest, "{id}"))
+    return read_one(call, changes::find_target(call.site(), request.route), fields);
   const Strings& row =
       ability.row.empty() ? changes::find_target(call.site(), request.route).kind->row : ability.row;
   return read_page(call, std::move(request), fields.empty() ? row : fields);

@@ -76,6 +76,10 @@ void check_one(Call& call, const Request& request, const std::string& ability) {
 void check_route(Call& call, const Request& request, const std::string& ability) {
   check_one(call, request, ability);
   if (request.method != "GET") call.change();  // Which refuses a Read only caller.
+  for (const char* list : {"requests", "create", "update"}) {
+    for (const Json& entry : items_of(request.parameter(list)))
+      gate::refuse_stray_options(members_of(entry), "Put it beside route and data.");
+  }
   for (const Request& inner : changes::requests_within(request)) check_one(call, inner, ability);
 }
 

@@ -144,12 +144,15 @@ class ThreeTools : public CallerTools {
                              const Cancelled& cancelled) const override {
     const Tool* tool = tool_named(name);
     if (tool == nullptr || name != tool->hyphen_name()) return std::nullopt;
+    const auto invalid = [&](const std::string& reason) {
+      return mcp::error_result(gate::Refusal::invalid_input(tool->name, reason).what());
+    };
+    if (at(arguments, "site").is_structured()) return invalid("site must be of type string.");
     std::string slug = take_site(arguments);
     if (Json* prefix = arguments.if_contains("name_prefix"); prefix != nullptr && prefix->is_string())
       *prefix = trim(prefix->get_string());
     if (at(arguments, "parameters") == "") arguments.erase("parameters");
-    if (const auto reason = tool->schema.conform(arguments))
-      return mcp::error_result(gate::Refusal::invalid_input(tool->name, *reason).what());
+    if (const auto reason = tool->schema.conform(arguments)) return invalid(*reason);
 
     try {
       slug = site_among_parameters(arguments, slug);

@@ -83,8 +83,12 @@ Response refusal(int status, std::string_view code, std::string_view message) {
 /// One client's requests, one after another.
 class Conversation {
  public:
-  Conversation(tcp::socket& socket, const Settings& settings)
-      : socket_(socket), stream_(socket), settings_(settings), patience_(settings.request_seconds) {}
+  Conversation(tcp::socket& socket, const Settings& settings, std::stop_token stopping)
+      : socket_(socket),
+        stream_(socket),
+        settings_(settings),
+        patience_(settings.request_seconds),
+        stopping_(std::move(stopping)) {}
 
   void serve(const Handler& handler) {
     while (serve_one(handler)) buffer_.shrink_to_fit();
@@ -141,7 +145,7 @@ class Conversation {
                     .query = std::string(mark == std::string_view::npos ? "" : target.substr(mark + 1)),
                     .peer = socket_.remote_endpoint().address().to_string(),
                     .read_body = [&] { return read_body(parser); },
-                    .hung_up = [&] { return stream_.hung_up(); }};
+                    .hung_up = [&] { return stream_.hung_up() && !stopping_.stop_requested(); }};
     for (const auto& field : parser.get()) request.headers.add(field.name_string(), field.value());
     return request;
   }
@@ -175,6 +179,7 @@ class Conversation {
   boost::beast::flat_buffer buffer_;
   const Settings& settings_;
   std::chrono::seconds patience_;
+  std::stop_token stopping_;  ///< A server that stops ends all input, which looks like hanging up.
 };
 
 /// The usual soft limit of 1,024 descriptors is below the limit on connections.
@@ -227,7 +232,7 @@ class Server::Listener {
   void accept_all(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       try {
-        admit(acceptor_.accept());
+        admit(acceptor_.accept(), stop);
       } catch (const std::exception& failure) {
         if (stop.stop_requested()) return;
         log_warning(fmt::format("Cannot take a connection: {}", failure.what()));
@@ -236,24 +241,24 @@ class Server::Listener {
     }
   }
 
-  void admit(tcp::socket socket) {
+  void admit(tcp::socket socket, const std::stop_token& stop) {
     const std::scoped_lock lock(mutex_);
     if (std::ssize(open_) >= settings_.connections) {
       Response busy =
           refusal(503, "too_many_connections",
                   "Platen has too many open connections. Try again, or raise limits.connections.");
       busy.headers.add("Retry-After", "1");
-      Conversation(socket, settings_).send(std::move(busy), false);
+      Conversation(socket, settings_, stop).send(std::move(busy), false);
       return;
     }
     const int descriptor = socket.native_handle();
-    std::thread([this, own = std::move(socket)]() mutable { converse(std::move(own)); }).detach();
+    std::thread([this, stop, own = std::move(socket)]() mutable { converse(std::move(own), stop); }).detach();
     open_.insert(descriptor);
   }
 
-  void converse(tcp::socket socket) {
+  void converse(tcp::socket socket, const std::stop_token& stop) {
     try {
-      Conversation(socket, settings_).serve(handler_);
+      Conversation(socket, settings_, stop).serve(handler_);
     } catch (const std::exception& failure) {
       log_warning(fmt::format("A connection failed: {}", failure.what()));
     }

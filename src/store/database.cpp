@@ -60,6 +60,7 @@ Database::Database(std::filesystem::path file)
   connection_.reset(opened);
   check(code);
   sqlite3_busy_timeout(opened, static_cast<int>(longest_wait / 1ms));
+  const bool is_current = stored_format() == migrations().size();
   // This one statement does not wait for another process that is opening a new store too.
   const auto deadline = std::chrono::steady_clock::now() + longest_wait;
   while (sqlite3_exec(opened, "PRAGMA journal_mode = WAL", nullptr, nullptr, nullptr) == SQLITE_BUSY &&
@@ -69,22 +70,23 @@ Database::Database(std::filesystem::path file)
   script(
       "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
       "PRAGMA journal_size_limit = 8388608");
-  migrate();
+  if (!is_current) migrate();
+}
+
+std::size_t Database::stored_format() {
+  const auto format = static_cast<std::size_t>(number("PRAGMA user_version").value_or(0));
+  if (format <= migrations().size()) return format;
+  throw Error(500,
+              fmt::format("{} was written by a newer Platen (format {}; this one reads up to {}).",
+                          file_.string(), format, migrations().size()),
+              "Upgrade Platen. The file has not been changed.");
 }
 
 void Database::migrate() {
-  const auto current = std::ssize(migrations());
-  const auto stored = [&] { return number("PRAGMA user_version").value_or(0); };
-  if (stored() == current) return;
   transaction([&] {
-    if (stored() > current) {
-      throw Error(500,
-                  fmt::format("{} was written by a newer Platen (format {}; this one reads up to {}).",
-                              file_.string(), stored(), current),
-                  "Upgrade Platen. The file has not been changed.");
-    }
-    for (const char* migration : migrations().subspan(static_cast<std::size_t>(stored()))) script(migration);
-    script(fmt::format("PRAGMA user_version = {}", current).c_str());
+    // Another process may have got here first.
+    for (const char* migration : migrations().subspan(stored_format())) script(migration);
+    script(fmt::format("PRAGMA user_version = {}", migrations().size()).c_str());
   });
 }
 

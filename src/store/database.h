@@ -48,6 +48,8 @@ class Database {
   std::int64_t bytes_used();
 
  private:
+  /// Throws for a format that a newer release wrote.
+  std::size_t stored_format();
   void migrate();
   void script(const char* sql);
   sqlite3_stmt* prepare(const std::string& sql);

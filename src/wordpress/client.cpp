@@ -115,13 +115,14 @@ Client::Attempt Client::attempt(const Request& request, bool plain_routes, bool 
   try {
     if (cancelled_ && cancelled_()) throw http::Failure(http::Failure::Kind::cancelled, false, "cancelled");
     Attempt result{.url = outgoing.url, .response = http_.send(outgoing)};
-    for (int hop = 0; hop < http::max_redirects && request.method == "GET"; ++hop) {
+    for (int hop = 0; request.method == "GET"; ++hop) {
       const auto next = http::redirect_target(outgoing.url, result.response);
       // Only to another spelling of the same request, as language plugins redirect.
       if (!next || next->origin() != result.url.origin() || next->query.size() < result.url.query.size() ||
           !contains(http::percent_decode(next->text()), request.route)) {
         break;
       }
+      if (hop == http::max_redirects) throw redirect_loop(*next);
       outgoing.url = *next;
       result.response = http_.send(outgoing);
     }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* where_to_create =
     "Create an Application Password in wp-admin under Users > Profile > Application Passwords, and use it "
-    "with your own user name (not the name that you gave the password).";
+    "with your own user name (not the name that you gave it, and not your login password).";
 
 /// The start of what a page says, to recognise it by.
 std::string gist(const std::string& page) {
@@ -124,6 +124,11 @@ Error explain(const http::Response& response, const http::Url& asked) {
       "`platen doctor` tests it.");
 }
 
+Error redirect_loop(const http::Url& asked) {
+  return fault(fmt::format("{} redirects in a loop.", asked.origin()),
+               "Check the two addresses under Settings > General, and the HTTPS mode of any proxy.");
+}
+
 std::string next_step(const Reply& failure) {
   const std::string code = failure.code();
   if (code == "rest_no_route") return "Find the route and its methods with blu-list-api-functions.";
@@ -136,7 +141,9 @@ std::string next_step(const Reply& failure) {
   if (failure.status == 403)
     return "This WordPress user may not do that. Ask the site's owner for the right.";
   if (failure.status == 404) return "Check the id: search or list first.";
-  if (failure.status >= 500) return "The site failed. Its PHP error log has the cause.";
+  // WordPress also answers 500 to input that it refuses, such as a name that is taken.
+  if (failure.status >= 500 && !at(failure.body, "data").is_null())
+    return "The site failed. Its PHP error log has the cause.";
   return "Correct what the message names. blu-get-ability-schema and blu-get-function-details give the "
          "inputs.";
 }

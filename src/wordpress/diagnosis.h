@@ -15,6 +15,8 @@ Error explain(const http::Failure& failure, const http::Url& asked);
 /// For a response that holds no REST reply: 502.
 Error explain(const http::Response& response, const http::Url& asked);
 
+Error redirect_loop(const http::Url& asked);
+
 /// What to do about an error that WordPress itself gave.
 std::string next_step(const Reply& failure);
 

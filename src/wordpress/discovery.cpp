@@ -37,10 +37,7 @@ http::Response visit(http::Client& http, const http::Url& url, const std::string
 http::Response reach(http::Client& http, http::Url& url, const std::string& user_agent) {
   http::Response response = visit(http, url, user_agent);
   for (int hop = 0; const auto next = http::redirect_target(url, response); ++hop) {
-    if (hop == http::max_redirects) {
-      throw Error(502, fmt::format("{} redirects in a loop.", url.origin()),
-                  "Check the two addresses under Settings > General, and the HTTPS mode of any proxy.");
-    }
+    if (hop == http::max_redirects) throw redirect_loop(url);
     if (!same_host(url, *next)) {
       throw Error(502,
                   fmt::format("{} redirects to another host, {}, and credentials are not sent on.",
@@ -71,6 +68,13 @@ Strings possible_roots(const http::Url& typed, const http::Url& reached, const h
     }
   }
   return roots;
+}
+
+/// A plugin may empty the index, remove it or close it to visitors. Signing in will tell.
+bool is_rest_root(const Reply& index) {
+  if (!index.ok()) return index.status == 401 || index.status == 403 || index.code() == "rest_no_route";
+  return index.body == Array() || at(index.body, "namespaces").is_structured() ||
+         at(index.body, "home").is_string();
 }
 
 Discovery describe(Address address, const Reply& index) {
@@ -128,9 +132,7 @@ Discovery discover(http::Client& http, const http::Url& typed, const std::string
                          .value();
     const http::Response response = visit(http, url, user_agent);
     const auto index = read_reply(response);
-    // A plugin may close the index to visitors; signing in will tell.
-    if (index &&
-        (at(index->body, "namespaces").is_structured() || index->status == 401 || index->status == 403)) {
+    if (index && is_rest_root(*index)) {
       return describe({.rest_root = root, .user_agent = user_agent}, *index);
     }
     if (!first_failure) first_failure = index && !index->ok() ? index->error() : explain(response, url);

@@ -53,11 +53,13 @@ std::optional<Found> find_json(std::string_view text) {
 bool is_stray(std::string_view text, const Found& found, bool says_json) {
   static const Pattern crash("(Fatal|Parse) error(</b>)?:");
   static const Pattern page("<html|<!doctype html");
+  static const Pattern script_ends("^(?:[^<]|<[^s/])*</script");
   const auto before = text.substr(0, found.start);
   const auto after = text.substr(found.end);
   if (trim(after).empty() && is_wordpress_error(found.value)) return false;
   const bool crashed = crash.occurs_in(before) || (found.start > 0 && crash.occurs_in(after));
-  return crashed || (!says_json && (page.occurs_in(before) || page.occurs_in(after)));
+  return crashed ||
+         (!says_json && (page.occurs_in(before) || page.occurs_in(after) || script_ends.occurs_in(after)));
 }
 
 }  // namespace
@@ -98,15 +100,20 @@ std::optional<Reply> read_reply(const http::Response& response) {
   if (reply.headers_lost && is_wordpress_error(reply.body)) {
     reply.status = static_cast<int>(integer_of(at(reply.body, "data", "status")).value_or(500));
   }
+  // WordPress's own last words are a page like any other, in JSON. They can hold a stack trace.
+  const bool is_down = reply.status == 503 || contains(response.body, "database connection");
+  if (reply.code() == "internal_server_error" || (reply.code() == "wp_die" && is_down)) return std::nullopt;
   // A firewall or a proxy may refuse in JSON of its own.
   if (!reply.ok() && !at(reply.body, "code").is_string() && !response.headers.has("X-Robots-Tag"))
     return std::nullopt;
   return reply;
 }
 
-Reply open_envelope(Reply envelope) {
+std::optional<Reply> open_envelope(Reply envelope) {
   const auto status = integer_of(at(envelope.body, "status"));
-  if (!status || !envelope.body.get_object().contains("body")) return envelope;
+  if (!status || !envelope.body.get_object().contains("body")) {
+    return envelope.headers_lost && envelope.ok() ? std::nullopt : std::optional(std::move(envelope));
+  }
   const Json& headers = at(envelope.body, "headers");
   Reply reply{.status = static_cast<int>(*status),
               .total = integer_of(at(headers, "X-WP-Total")),

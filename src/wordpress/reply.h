@@ -31,7 +31,8 @@ struct Reply {
 /// The REST reply within a response, or nothing if it has none, as a firewall's page has not.
 std::optional<Reply> read_reply(const http::Response& response);
 
-/// The reply that WordPress put in a body when asked with `_envelope`.
-Reply open_envelope(Reply envelope);
+/// The reply that WordPress put in a body when asked with `_envelope`. Nothing if what came was only some
+/// JSON in a page.
+std::optional<Reply> open_envelope(Reply envelope);
 
 }  // namespace platen::wordpress

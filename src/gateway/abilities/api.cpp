@@ -88,6 +88,10 @@ void add_version(Call& call, const wordpress::Request& request, Answer& answer) 
 }
 
 Answer run_function(const Ability& ability, Call& call) {
+  if (contains(text_of(at(call.input(), "route")), "(?P<")) {
+    throw Error(400, "The route is still a pattern.",
+                "Put a value in place of each (?P<…>…), as in /wp/v2/posts/5.");
+  }
   auto request =
       wordpress::parse_request(text_of(at(call.input(), "method")), text_of(at(call.input(), "route")));
   const Object& data = members_of(at(call.input(), "data"));
@@ -106,7 +110,7 @@ Answer run_function(const Ability& ability, Call& call) {
     answer = read_page(call, request, fields);
     if (fields.empty() || contains(fields, "*")) add_version(call, request, answer);
     hide_unexposed_abilities(call, request, answer);
-    start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
+
     return answer;
   }
   auto reply = changes::write_any(call.change(), request);

@@ -41,7 +41,6 @@ Answer outline(const Ability& /*ability*/, Call& call) {
     answer = page_of(items_of(content::outline(text)), integer_of(at(call.input(), "page")).value_or(1));
   } else {
     answer.message = Object{{"path", path}, {"markup", content::block_markup(text, path)}};
-    start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
   }
   assign(answer.beside, item.beside);
   return answer;

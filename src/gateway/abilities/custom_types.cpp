@@ -5,7 +5,6 @@
 #include "content/markup.h"
 #include "gateway/abilities/all.h"
 #include "gateway/fields.h"
-#include "gateway/fit.h"
 #include "gateway/post_types.h"
 #include "gateway/rest_ability.h"
 
@@ -13,6 +12,10 @@ namespace platen::gateway {
 namespace {
 
 constexpr std::size_t excerpt_words = 30;
+/// For scripts that have no spaces between words.
+constexpr std::size_t excerpt_bytes = 450;
+/// A write does not echo content that is longer.
+constexpr std::size_t echoed_bytes = 2000;
 constexpr const char* type_property =
     R"({"post_type": {"type": "string", "description": "Slug, REST base or label."}})";
 constexpr const char* item_properties =
@@ -37,9 +40,11 @@ std::string excerpt_of(const Json& item) {
   const std::string written = content::plain_text(raw_text(own));
   if (!written.empty() && (at(own, "raw").is_string() || !written.ends_with("…]"))) return written;
   Strings words = split(content::plain_text(shorten(raw_text(at(item, "content")), 20'000)), " ");
-  if (words.size() <= excerpt_words) return join(words, " ");
-  words.resize(excerpt_words);
-  return join(words, " ") + "…";
+  if (words.size() > excerpt_words) {
+    words.resize(excerpt_words);
+    words.back() += "…";
+  }
+  return shorten(join(words, " "), excerpt_bytes);
 }
 
 Object summary_of(const Json& item) {
@@ -154,7 +159,7 @@ Answer get(const Ability& /*ability*/, Call& call) {
   Answer answer = on_item(
       type, id, [&] { return read_one(call, type.item(id), fields.empty() ? summary_fields() : fields); });
   if (fields.empty()) answer.message = with_content(answer.message);
-  start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
+
   return answer;
 }
 
@@ -176,7 +181,10 @@ Answer save(const Ability& ability, Call& call, const changes::Target& target) {
   const Strings fields = take_fields(call.input());
   Answer answer =
       write_one(call, {.request = std::move(request)}, fields.empty() ? summary_fields() : fields);
-  if (fields.empty()) answer.message = with_content(answer.message);
+  if (!fields.empty()) return answer;
+  answer.message = raw_text(at(answer.message, "content")).size() > echoed_bytes
+                       ? summary_of(answer.message)
+                       : with_content(answer.message);
   return answer;
 }
 
