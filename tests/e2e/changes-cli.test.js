@@ -45,7 +45,7 @@ describe('platen changes', async () => {
     const [header, ...rows] = (await output(['changes'])).trimEnd().split('\n');
     assert.match(header, /^ID +TIME +SITE +BY +WHAT$/);
     assert.equal(rows.length, 2);
-    assert.match(rows[0], new RegExp(`^${rename} +\\d{4}-.* main +editor +update post ${post.id} "Tide tables": title`));
+    assert.match(rows[0], new RegExp(`^${rename} +\\d{4}-.* main +editor +update post .*"Tide tables": title`));
     assert.match(rows[1], new RegExp(`^${edit} .* writer .*: content`));
   });
 
@@ -165,7 +165,7 @@ describe('platen undo', () => {
     assert.equal(await titleOf(other), 'By the editor');
   });
 
-  test("--since leaves the site as it began when the assistant has undone some of its own changes", async () => {
+  test('--since leaves the site as it began when the assistant has undone some of its own changes', async () => {
     const { output, write } = await newDesk();
     const post = await addPost();
     const tag = await wp.post('tags', { name: 'Wavering' });

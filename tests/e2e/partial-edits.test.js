@@ -18,7 +18,8 @@ const { site, wp } = await startHarbour();
 const { call, undo } = assistant(await (await connectedPlaten(site)).stdioClient());
 const theme = await wp.theme();
 
-const group = (...inner) => `<!-- wp:group -->\n<div class="wp-block-group">${blocks(...inner)}</div>\n<!-- /wp:group -->`;
+const group = (...inner) =>
+  `<!-- wp:group -->\n<div class="wp-block-group">${blocks(...inner)}</div>\n<!-- /wp:group -->`;
 const title = heading('Prices');
 const search = '<!-- wp:search {"label":"Nets \\u0026 pots"} /-->';
 const day = paragraph('A day costs 10&nbsp;€ 🌊');

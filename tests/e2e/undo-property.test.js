@@ -31,6 +31,8 @@ let serial = 0;
 const word = () => `${oneOf(['tide', 'buoy', 'keel', 'reef'])}${++serial}`;
 const text = () => `${oneOf(['Salt & rope', '"North"', "Ann's", 'C:\\charts', 'Wave 🌊', 'Ærø', '50%'])} ${word()}`;
 const markupText = () => text().replace('&', '&amp;');
+// Saving a post whose tag has a backslash in its name makes WordPress create that tag a second time.
+const tagName = () => text().replace('\\', '');
 const textOrNone = () => (below(4) === 0 ? '' : text());
 const colour = () => `#${below(2 ** 24).toString(16).padStart(6, '0')}`;
 const date = () => `${oneOf([2019, 2022, 2099])}-0${1 + below(9)}-1${below(10)}T10:00:00`;
@@ -80,14 +82,20 @@ const collections = {
   },
   media: {
     ability: 'media',
-    fields: { title: text, alt_text: textOrNone, caption: textOrNone, description: textOrNone, post: idOrNone('pages') },
+    fields: {
+      title: text,
+      alt_text: textOrNone,
+      caption: textOrNone,
+      description: textOrNone,
+      post: idOrNone('pages'),
+    },
   },
   categories: {
     ability: 'category',
     fields: { ...termFields, parent: idOrNone('categories') },
     start: () => ({ name: text() }),
   },
-  tags: { ability: 'tag', fields: termFields, start: () => ({ name: text() }) },
+  tags: { ability: 'tag', fields: { ...termFields, name: tagName }, start: () => ({ name: tagName() }) },
   fleets: { fields: { ...termFields, parent: idOrNone('fleets') }, start: () => ({ name: text() }) },
   pages: {
     ability: 'page',
@@ -116,7 +124,7 @@ const collections = {
     start: () => ({ post: 1, content: markupText(), author_name: word(), author_email: 'ann@example.test' }),
   },
   menus: {
-    fields: { name: text, description: textOrNone, auto_add: either(false), locations: idsIn('locations') },
+    fields: { name: text, description: textOrNone, locations: either([], ['pier']) },
     start: () => ({ name: text() }),
   },
   'menu-items': {
@@ -215,7 +223,6 @@ const writers = [
 
 async function furnish() {
   for (const name of Object.keys(collections)) live[name] = [];
-  live.locations = [];
   for (const [name, { fields, start }] of Object.entries(collections)) {
     for (let count = 0; count < 3; ++count) {
       const values = valuesOf(fields, Object.keys(fields));
@@ -290,7 +297,8 @@ function comparable(items, restored) {
 /** One line for each item that is gone or new, and for each field that differs. */
 function differences(before, after) {
   return Object.keys({ ...before, ...after }).flatMap((name) => {
-    if (!before[name] || !after[name]) return [`${name} is ${after[name] ? 'new' : 'gone'}`];
+    if (!after[name]) return [`${name} is gone: ${JSON.stringify(before[name])}`];
+    if (!before[name]) return [`${name} is new: ${JSON.stringify(after[name])}`];
     return Object.keys({ ...before[name], ...after[name] })
       .map((field) => [field, JSON.stringify(before[name][field]), JSON.stringify(after[name][field])])
       .filter(([, was, is]) => was !== is)

@@ -102,8 +102,8 @@ describe('each kind of item', async () => {
       () => ({ content: 'Foul winds', author_name: 'Bo', author_url: 'https://example.test/', status: 'hold' }),
     ],
     menus: [
-      () => ({ name: unique('Main '), description: 'Top', locations: ['quay'], auto_add: true }),
-      () => ({ name: unique('Side '), description: '', locations: ['pier'], auto_add: false }),
+      () => ({ name: unique('Main '), description: 'Top', locations: ['quay'], auto_add: false }),
+      () => ({ name: unique('Side '), description: '', locations: ['pier'], auto_add: true }),
     ],
     'menu-items': [
       () => ({ title: 'Charts & maps', url: 'https://example.test/?a=1', menus: menu.id, classes: ['wide'] }),
@@ -119,7 +119,7 @@ describe('each kind of item', async () => {
         roles: ['author'],
         meta: { rank: 'first' },
       }),
-      () => ({ email: `${unique('new')}@example.test`, first_name: '', last_name: 'Roe', roles: ['editor'] }),
+      () => ({ url: 'https://example.test/', first_name: '', last_name: 'Roe', roles: ['editor'] }),
     ],
     templates: [
       () => ({ slug: unique('landing-'), title: 'Landing', description: 'Wide', content }),
@@ -522,6 +522,12 @@ describe('settings and design', () => {
     assert.deepEqual(await wp.fields(path, ['source', 'content']), { source: 'custom', content: paragraph('Mine') });
   });
 
+  test('a menu gives its location back to the menu that had it', async () => {
+    const [holder, taker] = [await addTerm('menus', { locations: ['pier'] }), await addTerm('menus')];
+    await undone(await api('POST', `/wp/v2/menus/${taker.id}`, { locations: ['pier'] }));
+    assert.deepEqual((await wp.get(`menus/${holder.id}`)).locations, ['pier']);
+  });
+
   test('a deleted menu comes back with its items, nested and in order', async () => {
     const { id } = await addTerm('menus');
     const page = await addPage({ title: 'Moorings' });
@@ -548,6 +554,29 @@ describe('settings and design', () => {
     const back = newId(await undone(write), id);
     const items = await wp.get(`menu-items?menus=${menu.id}`);
     assert.ok(items[0]?.object_id === back || /menu/.test(write.no_undo), 'The menu item is lost without a word.');
+  });
+});
+
+describe('with a menu that adds new pages by itself', () => {
+  async function addMenu(t) {
+    const { id } = await addTerm('menus', { auto_add: true });
+    t.after(() => wp.delete(`menus/${id}?force=true`));
+    return async () => (await wp.get(`menu-items?menus=${id}`)).map((item) => item.object_id);
+  }
+
+  test("a page's creation is undone without force", async (t) => {
+    const pagesInMenu = await addMenu(t);
+    const write = succeeded(await call('blu-add-page', { title: 'Added', content: 'Text', status: 'publish' }));
+    assert.deepEqual(await pagesInMenu(), [write.message.id]);
+    await undone(write);
+    assert.deepEqual(await pagesInMenu(), []);
+  });
+
+  test('a deleted page is back in it once', async (t) => {
+    const pagesInMenu = await addMenu(t);
+    const { id } = await addPage();
+    const back = newId(await undone(await erase(`pages/${id}`)), id);
+    assert.deepEqual(await pagesInMenu(), [back]);
   });
 });
 
@@ -801,7 +830,8 @@ describe('who may see and undo a change', async () => {
     ['Read only key', "the administrator's post", false],
     ['Manage key', 'settings', true],
   ]) {
-    test(`the ${caller} ${allowed ? 'sees and undoes' : 'neither sees nor undoes'} a change to ${subject}`, async () => {
+    const verbs = allowed ? 'sees and undoes' : 'neither sees nor undoes';
+    test(`the ${caller} ${verbs} a change to ${subject}`, async () => {
       const write = succeeded(await writes[subject]());
       const listed = (await callers[caller].call('platen-list-changes')).message;
       assert.equal(Array.isArray(listed) && listed.some(({ id }) => id === write.change_id), allowed);

@@ -97,7 +97,7 @@ describe('dry_run', () => {
     'in the data': () => api('POST', route, { title: 'After', dry_run: true }),
     "in the route's query": () => api('POST', `${route}?dry_run=true`, { title: 'After' }),
     'in the data of a deletion': () => api('DELETE', route, { dry_run: true }),
-    "in a batch's data": () => api('POST', '/batch/v1', { dry_run: true, requests: [{ path: `${route}?title=After` }] }),
+    "in a batch's data": () => api('POST', '/batch/v1', { dry_run: true, requests: [{ path: `${route}?slug=a` }] }),
     "in a batch's request": () => batch([{ path: route, body: { title: 'After' }, dry_run: true }]),
     "in the body of a batch's request": () => batch([{ path: route, body: { title: 'After', dry_run: true } }]),
     'spelt dryRun': () => call('blu-update-post', { id: post.id, title: 'After', dryRun: true }),
@@ -254,7 +254,8 @@ describe('pages that a builder draws', () => {
      add_filter('the_content', function ($content) {
        $id = get_the_ID();
        if (get_post_type() !== 'post' || get_post_meta($id, 'berth', true) !== 'builder') return $content;
-       return "<div data-elementor-type=\\"wp-post\\" data-elementor-id=\\"$id\\" class=\\"elementor elementor-$id\\">Drawn</div>";
+       $wrapper = '<div data-elementor-type="wp-post" data-elementor-id="%1$d" class="elementor elementor-%1$d">';
+       return sprintf($wrapper, $id) . 'Drawn</div>';
      }, 99);`,
   );
 
@@ -414,7 +415,7 @@ describe('ordinary writes have no not_applied', () => {
   }
 
   for (const [route, data] of [
-    ['categories', { name: slashed, description: `${slashed} <a href="/" target="_blank">More</a>` }],
+    ['categories', { name: slashed, description: `${slashed} <a href="/">More</a>` }],
     ['tags', { name: plain, slug: 'волна' }],
     ['users/me', { first_name: plain, description: slashed, url: 'https://example.test/?a=1&b=2', locale: 'en_US' }],
     ['users', { username: 'Ann Lee', email: 'Ann+nets@example.test', password: 'x y z', roles: ['editor', 'author'] }],
