@@ -203,10 +203,15 @@ class Finder {
   }
 
   void menu_items_that_lead_to_it(const char* type) {
-    const Array rows = list(menu_items, {{"status", "any"}, {"_fields", "id,parent,type,object_id"}}, false);
+    const Array rows =
+        list(menu_items, {{"status", "any"}, {"_fields", "id,parent,type,object_id,menus"}}, false);
     std::set<std::int64_t> ids;
     for (const Json& row : rows) {
-      if (at(row, "type") == type && at(row, "object_id") == id_) ids.insert(id_in(row));
+      if (at(row, "type") != type || at(row, "object_id") != id_) continue;
+      ids.insert(id_in(row));
+      // Nobody chose to put a page in a menu that takes every page.
+      const Json menu = site_.send({.route = fmt::format("/wp/v2/menus/{}", id_in(at(row, "menus")))}).body;
+      if (at(item_, "type") == "page" && is_true(at(menu, "auto_add"))) --found_.count;
     }
     if (ids.empty()) return;
     deleted_with_it("menu item", menu_items, {{"include", boost::json::value_from(ids)}, {"status", "any"}});

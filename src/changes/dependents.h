@@ -15,7 +15,7 @@ struct Dependents {
   Array children;
   /// Why an undo will not be complete.
   Strings gaps;
-  /// How many items were found, recorded or not.
+  /// How many items someone has made depend on it, recorded or not.
   std::int64_t count = 0;
 };
 

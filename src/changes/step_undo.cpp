@@ -194,6 +194,15 @@ void StepUndo::recreate(const Target& gone, const Object& state, std::optional<s
   }
   const Json item = change_.write(std::move(write)).value();
   place.item = text_of(at(item, "id"));
+  if (at(item, "type") == "page") {
+    // Some menus take every new page. Its own menu items come back as they were.
+    const Dependents found = find_dependents(change_.site(), place, item, {}, true);
+    for (const Json& added : found.children) {
+      Write removal = write_to("DELETE", target_of_dependent(added));
+      removal.request.query["force"] = true;
+      change_.write(std::move(removal));
+    }
+  }
   if (at(state, "status") == "trash") change_.write(write_to("DELETE", place)).value();
   if (old_id)
     restored_.emplace_back(Object{{"kind", kind.name}, {"old_id", *old_id}, {"new_id", at(item, "id")}});
