@@ -16,6 +16,13 @@ Json parse(std::string_view text, boost::json::error_code& error) {
   return boost::json::parse(without_bom(text), error, {}, options);
 }
 
+bool has_fraction(const Json& value) {
+  return value.is_double() || std::ranges::any_of(items_of(value), has_fraction) ||
+         std::ranges::any_of(members_of(value),
+                             [](const auto& member) { return has_fraction(member.value()); });
+}
+
+/// For what Boost's own writer, which is faster, cannot do.
 class Writer {
  public:
   explicit Writer(bool indented) : indented_(indented) {}
@@ -85,7 +92,7 @@ std::optional<Json> try_parse_json(std::string_view text) {
 }
 
 std::string dump(const Json& value) {
-  return Writer(false).text(value);
+  return has_fraction(value) ? Writer(false).text(value) : valid_utf8(boost::json::serialize(value));
 }
 
 std::string dump_indented(const Json& value) {

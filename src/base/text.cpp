@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cstring>
 #include <memory>
 
 namespace platen {
@@ -15,6 +16,18 @@ namespace {
 
 bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
+}
+
+/// Every answer passes through here, so it takes eight bytes at a time.
+bool is_ascii(std::string_view text) {
+  std::uint64_t seen = 0;
+  for (; text.size() >= sizeof seen; text.remove_prefix(sizeof seen)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
+    seen |= word;
+  }
+  for (const char byte : text) seen |= static_cast<unsigned char>(byte);
+  return (seen & 0x8080808080808080U) == 0;
 }
 
 const utf8proc_uint8_t* bytes_of(std::string_view text) {
@@ -51,8 +64,7 @@ std::string lower(std::string_view text) {
 }
 
 std::string fold(std::string_view text) {
-  const bool ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-  return ascii ? lower(text) : map_unicode(text, UTF8PROC_CASEFOLD);
+  return is_ascii(text) ? lower(text) : map_unicode(text, UTF8PROC_CASEFOLD);
 }
 
 std::string slugify(std::string_view text) {
@@ -107,13 +119,17 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 }
 
 std::string valid_utf8(std::string text) {
+  if (is_ascii(text)) return text;
   std::string repaired;
   std::size_t copied = 0;
   for (std::size_t index = 0; index < text.size();) {
+    if (static_cast<unsigned char>(text[index]) < 0x80) {
+      ++index;
+      continue;
+    }
     utf8proc_int32_t character = 0;
     const auto rest = std::string_view(text).substr(index);
-    const auto size =
-        bytes_of(rest)[0] < 0x80 ? 1 : utf8proc_iterate(bytes_of(rest), std::ssize(rest), &character);
+    const auto size = utf8proc_iterate(bytes_of(rest), std::ssize(rest), &character);
     if (size > 0) {
       index += static_cast<std::size_t>(size);
     } else {

@@ -58,6 +58,22 @@ void plan_product_update(sites::Connection& site, Draft& draft, const Object& me
   draft.step.context["links"] = std::move(links);
 }
 
+/// A menu takes its locations from the menus that had them.
+void plan_menu_locations(sites::Connection& site, Step& step, const Strings& taken) {
+  Array links;
+  for (const Json& menu :
+       site.rest().get_all(step.target.collection, {{"_fields", "id,locations"}}, max_dependents)) {
+    const Target other{step.target.kind, step.target.collection, text_of(at(menu, "id"))};
+    Strings kept = texts_of(at(menu, "locations"));
+    if (other.item == step.target.item ||
+        std::erase_if(kept, [&](const auto& place) { return contains(taken, place); }) == 0)
+      continue;
+    links.emplace_back(
+        link_to(other, {{"locations", at(menu, "locations")}}, {{"locations", array_of(kept)}}));
+  }
+  step.context["links"] = std::move(links);
+}
+
 void plan_deletion(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
   Step& step = draft.step;
   if (step.action == Action::trash) {
@@ -140,6 +156,9 @@ void plan(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
     // Its data is not recorded, since nothing tells which of it is secret.
     step.context["method"] = draft.write.request.method;
     draft.gaps.emplace_back("Platen cannot read back what this route does, so it cannot undo it.");
+  }
+  if (const Json& locations = at(meant, "locations"); step.target.is("menu") && !is_blank(locations)) {
+    plan_menu_locations(site, step, united(texts_of(locations), split(text_of(locations), ", ")));
   }
   if (may_send_mail(draft, meant)) {
     draft.gaps.emplace_back(

@@ -47,8 +47,7 @@ Json revert_value(const std::string& path, const Json& before, const Json& after
 }
 
 bool has_reference(const Json& list, const Json& reference) {
-  return std::ranges::any_of(items_of(list),
-                             [&](const Json& entry) { return id_in(entry) == id_in(reference); });
+  return std::ranges::any_of(items_of(list), [&](const Json& entry) { return entry == reference; });
 }
 
 void drop_blanks(Object& fields) {

@@ -16,7 +16,10 @@ void require_prices(Object& fields, const Strings& names, bool may_be_negative =
     const Json& value = at(fields, name);
     if (value.is_null()) continue;
     std::string text = trim(text_of(value));
-    if (value.is_double() && contains(text, "e-")) text = fmt::format("{:.10f}", value.get_double());
+    if (value.is_double() && contains(text, "e-")) {
+      text = fmt::format("{:.15f}", value.get_double());
+      text.erase(text.find_last_not_of('0') + 1);
+    }
     if (value != "" && (!price.matches(text) || (text.starts_with('-') && !may_be_negative))) {
       throw Error(
           400, fmt::format("Not written: {} is {}, which is not a price.", name, shorten(dump(value), 60)),

@@ -184,7 +184,7 @@ Object body_for(const Kind& kind, Object wanted, const Object& current) {
     // Left behind, the time of trashing would get the item purged early if it were trashed again.
     Object meta = members_of(at(wanted.contains("meta_data") ? wanted : current, "meta_data"));
     for (const auto& key : keys_of(meta)) {
-      if (key.starts_with("_wp_trash_meta_")) meta.erase(key);
+      if (key.starts_with("_wp_trash_meta_") || key == "_wp_desired_post_slug") meta.erase(key);
     }
     wanted["meta_data"] = std::move(meta);
   }

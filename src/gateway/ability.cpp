@@ -53,7 +53,7 @@ Ability::Ability(Declaration declaration) : Declaration(std::move(declaration)) 
 Ability::Ability(Declaration declaration, Json site_schema)
     : Declaration(std::move(declaration)), site_schema_(std::move(site_schema)) {}
 
-Object Ability::summary() const {
+Object Ability::summarise() const {
   return {{"name", hyphen_name()},
           {"label", label},
           {"description", description},

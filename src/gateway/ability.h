@@ -53,19 +53,23 @@ struct Ability : Declaration {
   /// For one that a plugin publishes, whose input the site validates.
   Ability(Declaration declaration, Json site_schema);
 
-  std::string hyphen_name() const { return replace_all(name, "/", "-"); }
+  const std::string& hyphen_name() const { return hyphen_name_; }
   std::string method() const { return rest.substr(0, rest.find(' ')); }
   /// The route as declared, with any "{id}".
   std::string route() const { return rest.substr(rest.find(' ') + 1); }
   bool declares(std::string_view input) const { return schema_ && schema_->declares(input); }
 
   /// {name, label, description, annotations}.
-  Object summary() const;
+  const Object& summary() const { return summary_; }
   /// As clients see it. Without a site, inputs_from_route shows only what is declared.
   Json input_schema(Call* call) const;
   Answer run(Call& call, Object input) const;
 
  private:
+  Object summarise() const;
+
+  std::string hyphen_name_ = replace_all(name, "/", "-");
+  Object summary_ = summarise();
   std::optional<Schema> schema_;
   Json site_schema_;
 };

@@ -69,18 +69,18 @@ SharedAbility Catalog::find_native(const std::string& name) const {
   return nullptr;
 }
 
-bool Catalog::is_allowed(const Ability& ability) const {
+bool Catalog::is_allowed(std::string_view name, std::string_view category) const {
   const Settings& settings = call_.services().settings;
-  return contains(settings.categories, ability.category) ||
+  return contains(settings.categories, category) ||
          std::ranges::any_of(settings.namespaces,
-                             [&](const auto& prefix) { return ability.name.starts_with(prefix); });
+                             [&](const auto& prefix) { return name.starts_with(prefix); });
 }
 
 std::vector<SharedAbility> Catalog::built_in(bool with_shop) const {
   std::vector<SharedAbility> abilities;
   for (const Ability& ability : built_in_abilities()) {
     // These last as long as the program, so their pointers own nothing.
-    if (is_allowed(ability) && (with_shop || !ability.needs_shop()))
+    if (is_allowed(ability.name, ability.category) && (with_shop || !ability.needs_shop()))
       abilities.emplace_back(SharedAbility(), &ability);
   }
   return abilities;
@@ -93,8 +93,9 @@ std::vector<SharedAbility> Catalog::native(sites::Age age) const {
   std::vector<SharedAbility> abilities;
   const auto items = call_.site().native_abilities(age);
   for (const Json& item : items_of(*items)) {
-    auto ability = native_ability(item);
-    if (ability && is_allowed(*ability) && !contains(tools, ability->name))
+    const std::string name = text_of(at(item, "name"));
+    if (!is_allowed(name, text_of(at(item, "category"))) || contains(tools, name)) continue;
+    if (auto ability = native_ability(item))
       abilities.push_back(std::make_shared<Ability>(std::move(*ability)));
   }
   return abilities;

@@ -26,7 +26,7 @@ class Catalog {
   SharedAbility find_native(const std::string& name) const;
 
  private:
-  bool is_allowed(const Ability& ability) const;
+  bool is_allowed(std::string_view name, std::string_view category) const;
   std::vector<SharedAbility> built_in(bool with_shop) const;
   std::vector<SharedAbility> native(sites::Age age) const;
 

@@ -54,7 +54,7 @@ Array filtered(const std::vector<SharedAbility>& abilities, const Object& filter
   prefix.erase(prefix.find_last_not_of('-') + 1);
   Array rows;
   for (const auto& ability : abilities) {
-    const std::string name = ability->hyphen_name();
+    const std::string& name = ability->hyphen_name();
     if (!name.starts_with(prefix) && !ability->group.starts_with(prefix)) continue;
     const std::string text =
         words.empty() ? "" : fold(name + "\n" + ability->label + "\n" + ability->description);
@@ -87,7 +87,7 @@ Answer get_schema(Call& call, Object& arguments) {
   const SharedAbility ability = tool == nullptr ? Catalog(call).get(name) : nullptr;
   Object description = ability ? ability->summary() : tool->summary(call.is_read_only());
   description["input_schema"] = ability ? ability->input_schema(&call) : tool->schema.json();
-  return {.message = pick(description, {"name", "label", "description", "input_schema", "annotations"})};
+  return {.message = std::move(description)};
 }
 
 Answer call_ability(Call& call, Object& arguments) {

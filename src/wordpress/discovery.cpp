@@ -71,10 +71,10 @@ Strings possible_roots(const http::Url& typed, const http::Url& reached, const h
 }
 
 /// A plugin may empty the index, remove it or close it to visitors. Signing in will tell.
-bool is_rest_root(const Reply& index) {
+bool is_rest_root(const Reply& index, const http::Headers& headers) {
   if (!index.ok()) return index.status == 401 || index.status == 403 || index.code() == "rest_no_route";
-  return index.body == Array() || at(index.body, "namespaces").is_structured() ||
-         at(index.body, "home").is_string();
+  return at(index.body, "namespaces").is_structured() ||
+         contains(headers.get("Access-Control-Expose-Headers"), "X-WP-Total");
 }
 
 Discovery describe(Address address, const Reply& index) {
@@ -132,7 +132,7 @@ Discovery discover(http::Client& http, const http::Url& typed, const std::string
                          .value();
     const http::Response response = visit(http, url, user_agent);
     const auto index = read_reply(response);
-    if (index && is_rest_root(*index)) {
+    if (index && is_rest_root(*index, response.headers)) {
       return describe({.rest_root = root, .user_agent = user_agent}, *index);
     }
     if (!first_failure) first_failure = index && !index->ok() ? index->error() : explain(response, url);
