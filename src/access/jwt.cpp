@@ -31,8 +31,9 @@ double seconds_in(const Json& claim) {
 void check_claims(const Json& claims, const Settings& settings) {
   const double time = static_cast<double>(now()) / 1000;
   if (seconds_in(at(claims, "exp")) <= time) throw refused("it has expired");
-  if (!at(claims, "nbf").is_null() && seconds_in(at(claims, "nbf")) > time)
+  if (!at(claims, "nbf").is_null() && seconds_in(at(claims, "nbf")) > time) {
     throw refused("it is not valid yet");
+  }
   if (text_of(at(claims, "iss")) != settings.jwt_issuer) throw refused("it has another issuer");
   const Json& audience = at(claims, "aud");
   const Strings audiences = audience.is_array() ? texts_of(audience) : Strings{text_of(audience)};
@@ -86,8 +87,9 @@ std::string JwtVerifier::load_key() const {
         BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), &BIO_free);
     const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
         PEM_read_bio_PUBKEY(source.get(), nullptr, nullptr, nullptr), &EVP_PKEY_free);
-    if (!key || EVP_PKEY_get_base_id(key.get()) != EVP_PKEY_RSA)
+    if (!key || EVP_PKEY_get_base_id(key.get()) != EVP_PKEY_RSA) {
       throw std::runtime_error("it is not an RSA public key in PEM");
+    }
     return pem;
   } catch (const std::exception& failure) {
     log_error(fmt::format("Cannot load jwt.key: {}", failure.what()));

@@ -1,5 +1,7 @@
 #include "access/keys.h"
 
+#include <boost/json/value_from.hpp>
+#include <boost/json/value_to.hpp>
 #include <fmt/format.h>
 
 #include "base/error.h"
@@ -34,8 +36,9 @@ std::string Keys::create(const Key& key) {
     throw Error(400, "A key's name must be 1 to 64 printable characters.",
                 "Name it after the assistant that gets it.");
   }
-  if (key.state() != "active")
+  if (key.state() != "active") {
     throw Error(400, "That expiry time has passed.", "Give a later one, such as 30d.");
+  }
   std::string token = std::string(prefix) + random_token();
   const Json sites = key.sites ? boost::json::value_from(*key.sites) : Json();
   database_.transaction([&] {

@@ -30,6 +30,7 @@ Millis parse_time(std::string_view typed, int direction) {
   const std::string text = trim(typed);
   if (const auto length = parse_length(text)) return now() + direction * *length;
   if (const auto date = parse_date(text)) return *date;
+  if (const auto unix_time = parse_integer(text); unix_time && text.size() == 13) return *unix_time;
   throw Error(400, fmt::format("\"{}\" is not a time.", shorten(text, 60)),
               "Give a length of time such as 2h or 30d, or a date such as 2026-01-31 or 2026-01-31T09:30Z.");
 }

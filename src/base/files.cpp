@@ -62,8 +62,9 @@ void make_private_folder(const fs::path& path) {
     throw Error(500, fmt::format("{} is shared with other users.", path.string()),
                 "Give Platen a folder of its own with --data.");
   }
-  if (!error)
+  if (!error) {
     fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, error);
+  }
   if (error) {
     throw Error(500, fmt::format("Cannot use the folder {}: {}.", path.string(), error.message()),
                 "Choose a folder that this user owns with --data.");

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
 #include <cmath>

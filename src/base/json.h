@@ -2,7 +2,7 @@
 // plugins do not keep to their own schemas.
 #pragma once
 
-#include <boost/json.hpp>
+#include <boost/json/value.hpp>
 
 #include <cstdint>
 #include <optional>

@@ -37,8 +37,9 @@ Object without_patterns(Object schema) {
 
 std::string broken_rule(const std::string& complaint, const Json& schema, const Json& value) {
   const auto rule = [&](std::string_view keyword) { return text_of(at(schema, keyword)); };
-  if (contains(complaint, "'type'"))
+  if (contains(complaint, "'type'")) {
     return "must be of type " + rule("type") + join(texts_of(at(schema, "type")), " or ");
+  }
   if (contains(complaint, "enum")) return "must be one of " + join(texts_of(at(schema, "enum")), ", ");
   if (contains(complaint, "no fewer than") && value.is_string()) {
     return fmt::format("must have at least {} character(s)", rule("minLength"));
@@ -46,8 +47,9 @@ std::string broken_rule(const std::string& complaint, const Json& schema, const 
   if (contains(complaint, "no more than") && value.is_string()) {
     return fmt::format("must have at most {} characters", rule("maxLength"));
   }
-  if (contains(complaint, "no fewer than"))
+  if (contains(complaint, "no fewer than")) {
     return fmt::format("must have at least {} item(s)", rule("minItems"));
+  }
   if (contains(complaint, "no more than")) return fmt::format("must have at most {} items", rule("maxItems"));
   if (contains(complaint, "greater than")) return "must be at least " + rule("minimum");
   if (contains(complaint, "less than")) return "must be at most " + rule("maximum");

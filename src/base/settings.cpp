@@ -1,6 +1,7 @@
 #include "base/settings.h"
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 #include <toml++/toml.h>
 

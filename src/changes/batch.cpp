@@ -73,11 +73,13 @@ Array validate(Change& change, const std::vector<Write>& writes) {
 
 Reply write_core_batch(Change& change, const Request& batch) {
   std::vector<Write> writes;
-  for (const Request& request : requests_within(batch))
+  for (const Request& request : requests_within(batch)) {
     writes.push_back(whole(request, fmt::format("requests[{}]", writes.size())));
-  if (writes.empty())
+  }
+  if (writes.empty()) {
     throw Error(400, "A batch needs requests.",
                 R"(Give data as {"requests": [{"method", "path", "body"}]}.)");
+  }
   check_all(change, writes);
 
   if (batch.parameter("validation") == "require-all-validate" && !change.options().dry_run) {
@@ -102,13 +104,15 @@ Reply write_shop_batch(Change& change, const Request& batch, const std::string& 
     for (const Json& entry : items_of(batch.parameter(action))) {
       Request request{.method = "POST", .route = collection, .body = members_of(entry)};
       if (action != "create") request.route += fmt::format("/{}", id_in(entry));
-      if (action == "delete")
+      if (action == "delete") {
         request = {.method = "DELETE", .route = request.route, .query = {{"force", true}}};
+      }
       writes.push_back(whole(request, fmt::format("{}[{}]", action, index++)));
     }
   }
-  if (writes.size() > max_shop_items)
+  if (writes.size() > max_shop_items) {
     throw Error(413, fmt::format("A batch takes at most {} items.", max_shop_items), "Split it.");
+  }
   check_all(change, writes);
 
   Object body;
@@ -148,8 +152,9 @@ std::vector<Request> requests_within(const Request& request) {
 Reply write_any(Change& change, const Request& request) {
   const std::string route = wordpress::canonical(request.route);
   if (route == "/batch/v1" && request.method != "DELETE") return write_core_batch(change, request);
-  if (!route.starts_with("/wc") || !route.ends_with("/batch") || request.method == "DELETE")
+  if (!route.starts_with("/wc") || !route.ends_with("/batch") || request.method == "DELETE") {
     return change.write(whole(request, ""));
+  }
 
   const Target collection = find_target(change.site(), route.substr(0, route.rfind('/')));
   if (!collection.is("other")) return write_shop_batch(change, request, collection.route());
@@ -157,8 +162,9 @@ Reply write_any(Change& change, const Request& request) {
   for (const auto& [action, results] : members_of(reply.body)) {
     for (std::size_t index = 0; index < items_of(results).size(); ++index) {
       const Json& error = at(results.at(index), "error");
-      if (!error.is_null())
+      if (!error.is_null()) {
         note_failure(change, fmt::format("{}[{}]", std::string_view(action), index), error);
+      }
     }
   }
   return reply;

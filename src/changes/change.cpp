@@ -59,9 +59,10 @@ store::Leases::Held take_turn(Change& change, Step& step) {
       target.kind->family.empty() ? target.route() : target.kind->family + " " + target.item;
   const std::string name = change.site().site().address.url + " " + (target.is_item() ? item : random_uuid());
   auto lease = change.journal().leases().take(name, turn_patience);
-  if (!lease)
+  if (!lease) {
     throw Error(409, fmt::format("Not written: another write to {} is still under way.", target.name()),
                 "Try again.");
+  }
   step.context["lease"] = name;
   if (target.is_item()) settle_open_steps(change.site(), change.journal(), target);
   return lease;
@@ -95,15 +96,17 @@ bool guard(Change& change, Draft& draft) {
     require_version(draft.target(), draft.versioned(draft.before), version);
   }
   if (write.prepare &&
-      !write.prepare(open_state_of(*draft.target().kind, draft.item, draft.recorded), write.request))
+      !write.prepare(open_state_of(*draft.target().kind, draft.item, draft.recorded), write.request)) {
     return false;
+  }
   keep_comment_origin(draft);
   if (write.guards == Guards::undo || draft.deletes()) return true;
   guard_shop_write(change.site(), draft.target(), draft.before, write.request.body);
   const Object sent = draft.sent();
   refuse_builder_content(draft.item, sent);
-  if (write.guards == Guards::all && !change.options().replace_all)
+  if (write.guards == Guards::all && !change.options().replace_all) {
     refuse_wipe(*draft.target().kind, draft.before, sent);
+  }
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "changes/dependents.h"
 
+#include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
 #include "changes/item.h"
@@ -29,14 +30,16 @@ class Finder {
     }
     if (!permanent) {
       // Only wp-admin's own Restore shows a trashed post's comments again.
-      for (const Json& comment : comments)
+      for (const Json& comment : comments) {
         link("comment", "/wp/v2/comments", comment, "status", "post-trashed");
+      }
     }
     if (permanent && !at(item_, "parent").is_null()) children_move_up("post", {{"status", every_status}});
     if (permanent) {
-      for (const Json& media : list("/wp/v2/media", {{"parent", id_}, {"_fields", "id,post"}}))
+      for (const Json& media : list("/wp/v2/media", {{"parent", id_}, {"_fields", "id,post"}})) {
         link("media", "/wp/v2/media", media, "post",
              id_in(at(item_, "parent")) == 0 ? Json() : at(item_, "parent"));
+      }
       menu_items_that_lead_to_it("post_type");
     }
     if (at(item_, "type") == "page") settings_that_name_it({"page_on_front", "page_for_posts"});
@@ -90,8 +93,9 @@ class Finder {
       if (!has_field(collection, "author")) continue;
       for (const Json& post :
            list(collection, {{"author", id_}, {"status", status_for(slug)}, {"_fields", "id,author"}})) {
-        if (at(post, "author") == id_)
+        if (at(post, "author") == id_) {
           link(slug == "attachment" ? "media" : "post", collection, post, "author", heir);
+        }
       }
     }
     if (heir == 0 && found_.count > 0) {
@@ -108,8 +112,9 @@ class Finder {
     if (!contains(text_of(at(item_, "type")), "variable")) return;
     const std::string collection = target_.route() + "/variations";
     if (permanent) return deleted_with_it("variation", collection, {});
-    for (const Json& variation : list(collection, {{"_fields", "id,status"}}))
+    for (const Json& variation : list(collection, {{"_fields", "id,status"}})) {
       link("variation", collection, variation, "status", "trash");
+    }
   }
 
   void of_order(bool permanent) {
@@ -221,8 +226,9 @@ class Finder {
   /// WordPress leaves a submenu pointing at its deleted parent.
   void submenus_lose(const std::set<std::int64_t>& parents, const Array& rows) {
     for (const Json& row : rows) {
-      if (parents.contains(id_in(at(row, "parent"))))
+      if (parents.contains(id_in(at(row, "parent")))) {
         link("menu item", menu_items, row, "parent", at(row, "parent"));
+      }
     }
   }
 

@@ -125,8 +125,9 @@ std::string patch_of(std::string_view before, std::string_view after) {
     const auto range = [](std::size_t start, std::size_t end) {
       return fmt::format("{},{}", end > start ? start + 1 : start, end - start);
     };
-    if (!hunk.empty())
+    if (!hunk.empty()) {
       patch += fmt::format("@@ -{} +{} @@\n{}", range(old_start, old_line), range(new_start, new_line), hunk);
+    }
   }
   return patch;
 }

@@ -29,8 +29,9 @@ bool ends_at_a_cut(const std::string& old_text, const std::string& new_text) {
   for (auto cut = byte_offset(old_view, cut_step); cut < old_view.size();
        cut += byte_offset(old_view.substr(cut), cut_step)) {
     if (ending(old_view.substr(0, cut)) == ending(new_text) &&
-        (!ends_like_whole || distance(cut) < std::min(ending_bytes, distance(old_view.size()))))
+        (!ends_like_whole || distance(cut) < std::min(ending_bytes, distance(old_view.size())))) {
       return true;
+    }
   }
   return false;
 }
@@ -39,8 +40,9 @@ std::string sign_of_wipe(const std::string& old_text, const std::string& new_tex
   const auto old_length = count_characters(old_text);
   const auto new_length = count_characters(new_text);
   if (old_length <= guarded_characters || old_text == new_text) return "";
-  if (new_length * 2 < old_length)
+  if (new_length * 2 < old_length) {
     return fmt::format("shrinks it from {} to {} characters", old_length, new_length);
+  }
   if (content::has_blocks(old_text) && !content::has_blocks(new_text)) return "loses all its block markup";
   if (ends_at_a_cut(old_text, new_text)) return "ends where a cut read ended, so the rest would be lost";
   return "";
@@ -83,8 +85,9 @@ void refuse_wipe(const Kind& kind, const Object& before, const Object& sent) {
 
 void refuse_builder_content(const Json& post, const Object& sent) {
   const std::string builder = builder_of(post);
-  if (builder.empty() || at(sent, "content").is_null() || at(sent, "content") == at(post, "content", "raw"))
+  if (builder.empty() || at(sent, "content").is_null() || at(sent, "content") == at(post, "content", "raw")) {
     return;
+  }
   throw Error(
       409, "Not written: " + builder_notice(builder),
       fmt::format("Edit it in {}. Its title, status and other fields can still be changed here.", builder));

@@ -64,8 +64,9 @@ Object describe_change(sites::Connection& site, Journal& journal, const Entry& e
     all_undone = all_undone && (later || step.outcome == Outcome::not_written ||
                                 (step.before.empty() && step.after.empty()));
   }
-  if (summaries.size() < steps.size())
+  if (summaries.size() < steps.size()) {
     summaries.push_back(fmt::format("{} more", steps.size() - summaries.size()));
+  }
 
   Object row{{"id", entry.id},
              {"time", format_time(entry.made_at)},

@@ -44,8 +44,9 @@ bool is_steering(std::string_view parameter) {
 Json fields_parameter(const Target& target, const Strings& editable, const Strings& more, bool rendered) {
   if (editable.empty() || contains(more, "*")) return nullptr;
   Strings fields = united(united(target.kind->row, target.kind->shown), editable);
-  if (target.is("post") && !rendered)
+  if (target.is("post") && !rendered) {
     std::ranges::replace(fields, std::string("content"), std::string("content.raw"));
+  }
   fields = united(fields, more);
   // Given both "billing" and "billing.email", WordPress may keep only the part.
   const Strings all = fields;
@@ -86,8 +87,9 @@ std::string builder_of(const Json& post) {
     if (!is_blank(flag) && !contains({"false", "0"}, text_of(flag))) return builder.name;
     const std::string wrapper = fmt::format(fmt::runtime(builder.wrapper), text_of(at(post, "id")));
     if (contains(opening, wrapper) && !contains(raw, wrapper) &&
-        !trim(raw).starts_with("[elementor-template"))
+        !trim(raw).starts_with("[elementor-template")) {
       return builder.name;
+    }
   }
   return {};
 }

@@ -52,8 +52,9 @@ std::string fenced(const Strings& names) {
 
 void Journal::begin(const Entry& entry, Step& step, std::string_view file) {
   const std::string fields = fields_of(step);
-  if (!try_parse_json(fields))
+  if (!try_parse_json(fields)) {
     throw Error(400, "The item is nested too deeply to be recorded.", "Send a flatter value.");
+  }
   std::int64_t change_id = step.change_id;
   database_.transaction([&] {
     if (change_id == 0) {
@@ -106,8 +107,8 @@ std::vector<Entry> Journal::find(const Search& search) {
            "SELECT * FROM changes WHERE site_id = $1 AND id BETWEEN coalesce($2, 0) AND coalesce($2, 1 << "
            "62) "
            "AND made_at >= $3 AND $4 IN ('', actor) AND NOT EXISTS (SELECT 1 FROM steps WHERE change_id = "
-           "changes.id "
-           "AND instr(CASE user_id WHEN $5 THEN $6 ELSE $7 END, '|' || kind || '|') = 0) ORDER BY id DESC",
+           "changes.id AND instr(CASE user_id WHEN $5 THEN $6 ELSE $7 END, '|' || kind || '|') = 0) ORDER BY "
+           "id DESC",
            {search.site_id, search.id, std::max(search.since, oldest_kept()), search.actor, search.user_id,
             fenced(united(search.kinds, search.own_kinds)), fenced(search.kinds)})) {
     entries.push_back({number_in(row, "id"), number_in(row, "site_id"), number_in(row, "made_at"),
@@ -121,10 +122,10 @@ std::vector<Step> Journal::steps(std::int64_t change_id) {
 }
 
 std::vector<Step> Journal::open_steps(std::int64_t site_id, const Target& target) {
-  return steps_from(database_.run(
-      "SELECT steps.* FROM steps JOIN changes ON changes.id = change_id "
-      "WHERE collection = $2 AND item = $3 AND outcome = 'unknown' AND site_id = $1 ORDER BY steps.id",
-      {site_id, target.collection, target.item}));
+  return steps_from(
+      database_.run("SELECT steps.* FROM steps JOIN changes ON changes.id = change_id WHERE collection = $2 "
+                    "AND item = $3 AND outcome = 'unknown' AND site_id = $1 ORDER BY steps.id",
+                    {site_id, target.collection, target.item}));
 }
 
 std::string Journal::file(const Step& step) {
@@ -142,8 +143,8 @@ std::optional<std::int64_t> Journal::undone_by(std::int64_t step_id) {
 
 std::vector<std::int64_t> Journal::interrupted_undos(std::int64_t step_id) {
   std::vector<std::int64_t> ids;
-  for (const auto& row : database_.run("SELECT DISTINCT change_id FROM steps WHERE outcome = 'unknown' "
-                                       "AND change_id IN (SELECT change_id FROM steps WHERE undoes = $1)",
+  for (const auto& row : database_.run("SELECT DISTINCT change_id FROM steps WHERE outcome = 'unknown' AND "
+                                       "change_id IN (SELECT change_id FROM steps WHERE undoes = $1)",
                                        {step_id})) {
     ids.push_back(number_in(row, "change_id"));
   }
@@ -153,8 +154,8 @@ std::vector<std::int64_t> Journal::interrupted_undos(std::int64_t step_id) {
 bool Journal::has_creation(std::int64_t site_id, const Target& target) {
   return database_
       .number(
-          "SELECT 1 FROM steps JOIN changes ON changes.id = change_id "
-          "WHERE collection = $2 AND item = $3 AND action = 'create' AND site_id = $1",
+          "SELECT 1 FROM steps JOIN changes ON changes.id = change_id WHERE collection = $2 AND item = $3 "
+          "AND action = 'create' AND site_id = $1",
           {site_id, target.collection, target.item})
       .has_value();
 }

@@ -175,7 +175,7 @@ Target find_target(sites::Connection& site, const std::string& route) {
   static const Pattern templates(R"((/wp/v2/template(?:s|-parts))(?:/+(.+?)/+([^/]+))?)");
   static const Pattern history(R"(/(revisions|autosaves)(/\d+)?$)");
   static const Pattern numbered(R"((.+)/0*(\d+))");
-  const Target other{&kind_named("other"), route, ""};
+  Target other{&kind_named("other"), route, ""};
   if (history.occurs_in(route)) return other;
   if (const auto parts = templates.groups(replace_all(route, "//", "/"))) {
     const std::string id = (*parts)[1].empty() ? "" : (*parts)[1] + "//" + (*parts)[2];
@@ -183,8 +183,9 @@ Target find_target(sites::Connection& site, const std::string& route) {
   }
 
   const std::string path = wordpress::canonical(route);
-  if (path == "/wp/v2/users/me")
+  if (path == "/wp/v2/users/me") {
     return {&kind_named("user"), "/wp/v2/users", std::to_string(site.account()->id)};
+  }
   const Strings parts = numbered.groups(path).value_or(Strings{path, ""});
   const Kind* kind = built_in_kind(parts[0]);
   for (const auto age : {sites::Age::any, sites::Age::fresh}) {

@@ -35,8 +35,9 @@ void plan_update(Draft& draft, const Object& meant) {
   step.after = pick(meant, united(keys_of(draft.before), {"password"}));
 
   step.before = pick(draft.before, united(keys_of(step.after), moved_by_status()));
-  if (replaces_password(draft, meant))
+  if (replaces_password(draft, meant)) {
     draft.gaps.emplace_back("Passwords are not recorded, so undo cannot put the earlier one back.");
+  }
 }
 
 /// What an update of a product does to other items.
@@ -66,8 +67,9 @@ void plan_menu_locations(sites::Connection& site, Step& step, const Strings& tak
     const Target other{step.target.kind, step.target.collection, text_of(at(menu, "id"))};
     Strings kept = texts_of(at(menu, "locations"));
     if (other.item == step.target.item ||
-        std::erase_if(kept, [&](const auto& place) { return contains(taken, place); }) == 0)
+        std::erase_if(kept, [&](const auto& place) { return contains(taken, place); }) == 0) {
       continue;
+    }
     links.emplace_back(
         link_to(other, {{"locations", at(menu, "locations")}}, {{"locations", array_of(kept)}}));
   }
@@ -80,9 +82,10 @@ void plan_deletion(sites::Connection& site, Draft& draft, std::size_t max_file_b
     plan_update(draft, {{"status", "trash"}});
   } else {
     step.before = draft.before;
-    if (holds_hidden(step.before))
+    if (holds_hidden(step.before)) {
       draft.gaps.emplace_back(
           "Its password is not recorded, so undo brings it back without one, and unpublished.");
+    }
   }
 
   Dependents found =
@@ -170,10 +173,12 @@ void plan(sites::Connection& site, Draft& draft, std::size_t max_file_bytes) {
 
 void preview(const Draft& draft, Report& report) {
   Object expected = expected_state(draft);
-  if (draft.step.action == Action::create || draft.step.action == Action::update)
+  if (draft.step.action == Action::create || draft.step.action == Action::update) {
     draft.verify(expected, report);
-  if (const auto& file = draft.write.request.file)
+  }
+  if (const auto& file = draft.write.request.file) {
     expected["file"] = fmt::format("{} ({} bytes)", file->name, file->bytes.size());
+  }
 
   std::ranges::move(diff_of(draft.before, hide_passwords(expected), draft.write.label),
                     std::back_inserter(report.diff));

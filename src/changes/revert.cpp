@@ -147,8 +147,9 @@ Object fields_to_recreate(const Kind& kind, const Object& state) {
   Object fields = state;
   // Without its password a protected post would be open to all.
   const bool was_protected = holds_hidden(at(state, "password")) || holds_hidden(at(state, "post_password"));
-  if (was_protected || at(state, "status") == "trash")
+  if (was_protected || at(state, "status") == "trash") {
     fields["status"] = kind.name == "order" ? "pending" : "draft";
+  }
   if (kind.name == "comment" && at(state, "status") == "trash") fields["status"] = "hold";
   drop_blanks(fields);
   fields.erase("source");
@@ -164,8 +165,9 @@ Object fields_to_recreate(const Kind& kind, const Object& state) {
 
 Object with_present_ids(const Kind& kind, Object state, const PresentId& present_id) {
   for (auto& field : state) {
-    if (const auto family = family_in(kind, field.key(), state); !family.empty())
+    if (const auto family = family_in(kind, field.key(), state); !family.empty()) {
       update_ids(field.value(), family, present_id);
+    }
     if (field.key() != "line_items" || !field.value().is_array()) continue;
     for (Json& line : field.value().get_array()) line = with_present_ids(kind, members_of(line), present_id);
   }
@@ -174,8 +176,9 @@ Object with_present_ids(const Kind& kind, Object state, const PresentId& present
 
 Target with_present_ids(Target target, const PresentId& present_id) {
   static const Pattern variations(R"((.+/)(\d+)(/variations))");
-  if (const auto id = parse_integer(target.item))
+  if (const auto id = parse_integer(target.item)) {
     target.item = std::to_string(present_id(target.kind->family, *id));
+  }
   if (const auto parts = variations.groups(target.collection)) {
     target.collection = fmt::format("{}{}{}", (*parts)[0],
                                     present_id("post", parse_integer((*parts)[1]).value_or(0)), (*parts)[2]);

@@ -60,8 +60,9 @@ Reply transmit(Change& change, Draft& draft) {
 
 /// WordPress saves a whole item, and may take something away from a field that was not sent.
 void report_side_effects(const Draft& draft, Report& report) {
-  if (draft.write.guards == Guards::undo || draft.target().is("menu item") || draft.target().is("template"))
+  if (draft.write.guards == Guards::undo || draft.target().is("menu item") || draft.target().is("template")) {
     return;
+  }
   Object untouched = pick(draft.step.before, {"content", "excerpt", "title", "description", "sale_price"});
   for (const auto& field : draft.write.request.body) untouched.erase(field.key());
   for (const Json& entry :
@@ -76,8 +77,9 @@ void conclude(Draft& draft, const Object& item, Report& report) {
   Step& step = draft.step;
   step.outcome = Outcome::written;
   // Of an unknown route's replies, only one that is an item can be compared with what was sent.
-  if (step.action != Action::other || item.contains("id") || item.contains("plugin"))
+  if (step.action != Action::other || item.contains("id") || item.contains("plugin")) {
     draft.verify(plain_fields(*step.target.kind, item), report);
+  }
   if (step.action == Action::other) return;
 
   const Object after = state_of(*step.target.kind, item, draft.recorded);
@@ -100,14 +102,16 @@ void look_again(Change& change, Step& step, const Reply& reply) {
   const bool never_ran = !at(reply.body, "data", "params").is_null() || reply.code() == "term_exists";
   try {
     if (!never_ran) settle(change.site(), change.journal(), step);
-    if (step.outcome == Outcome::written && step.context.contains("links"))
+    if (step.outcome == Outcome::written && step.context.contains("links")) {
       note_default_term(change.site(), step.context["links"].as_array());
+    }
   } catch (const Error& error) {
     log_warning(fmt::format("Cannot read back change {}: {}", step.change_id, error.what()));
   }
   // Where the site tells nothing either way, a refusal is believed.
-  if (step.outcome == Outcome::unknown && !reply.ok() && reply.status < 500)
+  if (step.outcome == Outcome::unknown && !reply.ok() && reply.status < 500) {
     step.outcome = Outcome::not_written;
+  }
 }
 
 }  // namespace

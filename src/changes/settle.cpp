@@ -15,8 +15,9 @@ Object newest_first(sites::Connection& site, const Target& collection, int count
   if (collection.is("post") || collection.is("menu item")) query["status"] = "any";
   if (collection.is("comment")) query["status"] = "all";
   // Other people's drafts would fill the page with rows that this user cannot see.
-  if (collection.kind->family == "post" && !site.account()->can("edit_others_posts"))
+  if (collection.kind->family == "post" && !site.account()->can("edit_others_posts")) {
     query["author"] = site.account()->id;
+  }
   return query;
 }
 
@@ -34,15 +35,16 @@ void settle_creation(sites::Connection& site, Journal& journal, Step& step) {
   const Strings editable = editable_fields(site, step.target);
   Object query = newest_first(site, step.target, 100);
   assign(query, {{"context", "edit"}, {"_fields", fields_parameter(step.target, editable, {}, false)}});
-  const Array rows = items_of(site.rest().get(step.target.collection, query));
+  Array rows = items_of(site.rest().get(step.target.collection, query));
   const auto highest = items_of(known).empty() ? 0 : id_in(items_of(known).front());
 
   step.outcome = Outcome::not_written;
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    const Target found{step.target.kind, step.target.collection, text_of(at(*row, "id"))};
-    const bool is_new = found.is("template") ? !contains(texts_of(known), found.item) : id_in(*row) > highest;
+  std::reverse(rows.begin(), rows.end());
+  for (const Json& row : rows) {
+    const Target found{step.target.kind, step.target.collection, text_of(at(row, "id"))};
+    const bool is_new = found.is("template") ? !contains(texts_of(known), found.item) : id_in(row) > highest;
     if (!is_new || journal.has_creation(site.site().id, found)) continue;
-    const Object state = state_of(*found.kind, *row, editable);
+    const Object state = state_of(*found.kind, row, editable);
     // Something new that does not look like it may be someone else's, or ours as WordPress altered it.
     step.outcome = Outcome::unknown;
     if (!looks_like(state, step)) continue;
@@ -51,8 +53,9 @@ void settle_creation(sites::Connection& site, Journal& journal, Step& step) {
     // Where it differs from what was sent, someone may have edited it since. Undo must notice that.
     Object after = state;
     for (const char* field : {"content", "description"}) {
-      if (step.after.contains(field) && !holds(at(state, field), at(step.after, field)))
+      if (step.after.contains(field) && !holds(at(state, field), at(step.after, field))) {
         after[field] = at(step.after, field);
+      }
     }
     step.after = std::move(after);
     return;

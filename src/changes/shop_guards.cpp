@@ -34,8 +34,9 @@ void keep_present_sale(const Object& before, const Object& body) {
   const std::string sale = text_of(at(body, "sale_price"));
   const std::string regular = text_of(at(body.contains("regular_price") ? body : before, "regular_price"));
   if (is_blank(at(before, "sale_price")) || sale.empty() ||
-      std::strtod(sale.c_str(), nullptr) < std::strtod(regular.c_str(), nullptr))
+      std::strtod(sale.c_str(), nullptr) < std::strtod(regular.c_str(), nullptr)) {
     return;
+  }
   throw Error(400,
               fmt::format("Not written: the sale price {} is not below the regular price \"{}\", so "
                           "WooCommerce would end the sale.",
@@ -44,8 +45,9 @@ void keep_present_sale(const Object& before, const Object& body) {
 }
 
 void require_terms(sites::Connection& site, const std::string& field, Json& terms) {
-  if (!terms.is_array())
+  if (!terms.is_array()) {
     throw Error(400, fmt::format("Not written: {} must be a list.", field), R"(Give it as [{"id": 5}].)");
+  }
   const std::string hint = fmt::format("blu-wc-list-product-{} gives the ids.", field);
   Strings ids;
   for (Json& term : terms.get_array()) {
@@ -62,10 +64,11 @@ void require_terms(sites::Connection& site, const std::string& field, Json& term
            "/wc/v3/products/" + field, {{"include", join(ids, ",")}, {"_fields", "id"}}, ids.size() + 100)) {
     std::erase(ids, text_of(at(known, "id")));
   }
-  if (!ids.empty())
+  if (!ids.empty()) {
     throw Error(400,
                 fmt::format("Not written: the shop has no product {} with id {}.", field, join(ids, ", ")),
                 hint);
+  }
 }
 
 Error unknown_product(const std::string& what) {
@@ -89,8 +92,9 @@ void guard_order_line(sites::Connection& site, const Object& line) {
   const auto variation = id_in(at(line, "variation_id"));
   const std::string sku = text_of(at(line, "sku"));
   if (!sku.empty()) {
-    if (is_blank(site.rest().get("/wc/v3/products", {{"sku", sku}, {"_fields", "id"}})))
+    if (is_blank(site.rest().get("/wc/v3/products", {{"sku", sku}, {"_fields", "id"}}))) {
       throw unknown_product("product with the SKU " + sku);
+    }
   } else if (product != 0) {
     require_product(site, product, variation);
   } else if (variation != 0) {

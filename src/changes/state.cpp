@@ -124,8 +124,9 @@ Json shop_value_for(std::string_view field, const Json& wanted, const Json& curr
 
 Object plain_fields(const Kind& kind, Object fields) {
   for (auto& field : fields) {
-    if (kind.name != "settings" && at(field.value(), "raw").is_string())
+    if (kind.name != "settings" && at(field.value(), "raw").is_string()) {
       field.value() = Json(at(field.value(), "raw"));
+    }
     if (is_shop(kind)) reduce_shop_field(field.key(), field.value());
   }
   return fields;
@@ -195,6 +196,8 @@ Object body_for(const Kind& kind, Object wanted, const Object& current) {
     if (!replaces_objects_whole(kind) && present.is_object() && field != "image" && value.is_structured()) {
       sent = changed_members(members_of(value), present.get_object());
     }
+    // wp-admin gives a menu's first item the place 0, which REST does not take.
+    if (kind.name == "menu item" && field == "menu_order" && value == 0) sent = 1;
     body[field] = is_shop(kind) ? shop_value_for(field, sent, present) : sent;
   }
   return body;

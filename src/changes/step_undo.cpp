@@ -31,8 +31,9 @@ StepUndo::StepUndo(Change& change, const Step& step, bool force, Array& restored
 
 std::string StepUndo::obstacle() const {
   if (step_.outcome == Outcome::not_written) return "It never reached the site.";
-  if (step_.outcome == Outcome::unknown && step_.action != Action::update)
+  if (step_.outcome == Outcome::unknown && step_.action != Action::update) {
     return trim("Its outcome is unknown. " + step_.no_undo);
+  }
   const bool only_passwords = std::ranges::all_of(step_.after, [&](const auto& field) {
     return field.key() == "password" && at(step_.before, "password") != "";
   });
@@ -168,8 +169,9 @@ void StepUndo::release_stock(Write& deletion) const {
     return refuse_edited(current, request) &&
            contains({"on-hold", "processing", "completed"}, text_of(at(current, "status")));
   };
-  if (const auto reply = change_.write(std::move(write)); !reply.ok() && !is_missing(reply))
+  if (const auto reply = change_.write(std::move(write)); !reply.ok() && !is_missing(reply)) {
     throw reply.error();
+  }
 }
 
 void StepUndo::recreate(const Target& gone, const Object& state, std::optional<std::int64_t> undoes) const {
@@ -204,8 +206,9 @@ void StepUndo::recreate(const Target& gone, const Object& state, std::optional<s
     }
   }
   if (at(state, "status") == "trash") change_.write(write_to("DELETE", place)).value();
-  if (old_id)
+  if (old_id) {
     restored_.emplace_back(Object{{"kind", kind.name}, {"old_id", *old_id}, {"new_id", at(item, "id")}});
+  }
 }
 
 void StepUndo::mend_child(const Json& child) const {
@@ -227,14 +230,16 @@ void StepUndo::mend_link(const Json& link) const {
   write.prepare = [&](const Object& current, Request& request) {
     const auto [wanted, conflicts] =
         relink(present(*holder.kind, was), was, present(*holder.kind, members_of(at(link, "left"))), current);
-    for (const auto& field : conflicts)
+    for (const auto& field : conflicts) {
       change_.report().add_not_applied(label + field, "Left alone, since it has been changed meanwhile.");
+    }
     request.body = body_for(*holder.kind, wanted, current);
     return !wanted.empty();
   };
   const auto reply = change_.write(std::move(write));
-  if (!reply.ok() && !is_missing(reply))
+  if (!reply.ok() && !is_missing(reply)) {
     change_.report().add_not_applied(label + keys_of(was).front(), reply.error().what());
+  }
 }
 
 }  // namespace platen::changes

@@ -53,8 +53,9 @@ class Reporter {
       if (reason.empty()) report_.applied.emplace_back(path);
       if (!reason.empty()) report_.not_applied.emplace_back(Object{{"path", path}, {"reason", reason}});
     }
-    for (const auto& [key, value] : members_of(sent))
+    for (const auto& [key, value] : members_of(sent)) {
       walk(path + "." + std::string(key), value, at(kept, key), kept);
+    }
 
     static const Pattern plain_slug("[a-z0-9_-]+");
     const Array list = sent.is_array() ? presets_in(kept) : Array();
@@ -74,8 +75,8 @@ class Reporter {
   /// Why a leaf was not applied, or "".
   std::string judge(const std::string& path, const Json& sent, const Json& kept, const Json& beside) const {
     static const Pattern misplaced(
-        R"((?-i)settings(\.blocks\.[^.]+)?\.(typography\.(font(Family|Size|Style|Weight)|lineHeight|letterSpacing|)"
-        R"(text(Decoration|Transform))|color\.(background|text|gradient)))");
+        R"((?-i)settings(\.blocks\.[^.]+)?\.(typography\.(font(Family|Size|Style|Weight)|lineHeight|)"
+        R"(letterSpacing|text(Decoration|Transform))|color\.(background|text|gradient)))");
     if (!sent.is_bool() && misplaced.matches(path)) {
       return fmt::format("This is a style, not a setting: put it at styles{}.", path.substr(path.find('.')));
     }
@@ -84,10 +85,12 @@ class Reporter {
     }
     if (same_leaf(sent, kept)) return "";
     // WordPress stores this switch as the settings that it stands for.
-    if (path.ends_with(".appearanceTools") && is_true(sent) && is_true(at(beside, "border", "radius")))
+    if (path.ends_with(".appearanceTools") && is_true(sent) && is_true(at(beside, "border", "radius"))) {
       return "";
-    if (kept.is_null())
+    }
+    if (kept.is_null()) {
       return "WordPress dropped it: it is not a theme.json key here, or the value is not allowed.";
+    }
     return fmt::format("WordPress stored {}.", shorten(dump(kept), 200));
   }
 
@@ -95,8 +98,9 @@ class Reporter {
     const auto reference = preset_reference(text);
     if (!reference) return "";
     const std::string& slug = (*reference)[1];
-    if ((*reference)[0] == "font")
+    if ((*reference)[0] == "font") {
       return fmt::format("There is no preset kind \"font\": use var:preset|font-family|{}.", slug);
+    }
     for (const PresetKind& kind : preset_kinds) {
       if ((*reference)[0] != kind.name || is_known(kind, slug)) continue;
       const Object preset{{"slug", slug}, {"name", slug}, {kind.value_key, "<value>"}};

@@ -117,8 +117,9 @@ Object undo(Change& change, std::vector<Entry> entries, bool force) {
   // Two undos at once could both bring the same item back.
   const auto lease =
       change.journal().leases().take(change.site().site().address.url + " undo", writer_patience);
-  if (!lease)
+  if (!lease) {
     throw Error(409, "Another undo on this site is still under way.", "Try again when it has finished.");
+  }
 
   std::vector<Step> steps;
   for (const Entry& entry : entries) {
@@ -128,8 +129,9 @@ Object undo(Change& change, std::vector<Entry> entries, bool force) {
   if (steps.empty()) throw Error(404, "There is no change to undo.", "platen-list-changes lists them.");
   for (const Step& step : steps) {
     // An undo that was killed may have brought an item back already.
-    for (const auto id : change.journal().interrupted_undos(step.id))
+    for (const auto id : change.journal().interrupted_undos(step.id)) {
       settled_steps(change.site(), change.journal(), {.id = id}, writer_patience);
+    }
   }
   std::ranges::sort(steps, std::greater(), &Step::id);
   Run run(change, std::move(steps), force);

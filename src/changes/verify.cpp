@@ -57,8 +57,9 @@ bool is_removal(const Json& entry) {
 
 /// WordPress marks every link in a comment.
 std::string without_link_labels(std::string comment) {
-  for (const char* label : {R"( rel="nofollow ugc")", R"( rel="ugc")"})
+  for (const char* label : {R"( rel="nofollow ugc")", R"( rel="ugc")"}) {
     comment = replace_all(comment, label, "");
+  }
   return comment;
 }
 
@@ -75,16 +76,19 @@ class Verifier {
     const std::string text = text_of(sent);
     if (field.starts_with("date") && !text.empty() && same_date(field, text, stored_)) return;
     if (field == "slug" &&
-        (text.empty() || http::percent_decode(text) == http::percent_decode(text_of(kept))))
+        (text.empty() || http::percent_decode(text) == http::percent_decode(text_of(kept)))) {
       return;
+    }
     if (field == "status" && text == "approve" && kept == "approved") return;
     if (kind_.name == "comment" && field == "content" &&
-        content::same_markup(without_link_labels(text), without_link_labels(text_of(kept))))
+        content::same_markup(without_link_labels(text), without_link_labels(text_of(kept)))) {
       return;
+    }
     // WooCommerce shows this one only with paragraph tags added.
     if (kind_.name == "variation" && field == "description" &&
-        content::plain_text(text) == content::plain_text(text_of(kept)))
+        content::plain_text(text) == content::plain_text(text_of(kept))) {
       return;
+    }
     check(field, sent, kept);
   }
 
@@ -137,13 +141,16 @@ class Verifier {
   static std::string why_changed(const std::string& path, const Json& sent, const Json& kept) {
     const std::string stored_as = fmt::format("Stored as {}", shown(kept));
     if (path == "slug") return stored_as + ": the slug was taken, or had to be cleaned.";
-    if (path == "status" && kept == "future")
+    if (path == "status" && kept == "future") {
       return stored_as + ": its date is later than now, so it is scheduled.";
-    if (path == "sale_price" && is_blank(kept))
+    }
+    if (path == "sale_price" && is_blank(kept)) {
       return "Dropped: a sale price must be below the regular price.";
+    }
     const std::string text = text_of(sent);
-    if (kept.is_string() && (contains(text, "<") || text.size() > 200))
+    if (kept.is_string() && (contains(text, "<") || text.size() > 200)) {
       return content::markup_difference(text, text_of(kept));
+    }
     return stored_as + ".";
   }
 

@@ -76,8 +76,9 @@ wordpress::Credential ask_for_approval(const wordpress::Discovery& site, const S
     const auto credential =
         arrival.wait_for(100ms) == std::future_status::ready ? arrival.get() : pasted_credential();
     if (!credential) continue;
-    if (credential->password.empty())
+    if (credential->password.empty()) {
       throw Error(403, "The connection was not approved.", "Run the command again to be asked anew.");
+    }
     return *credential;
   }
   throw Error(408, "No approval came within 15 minutes.", "Run the command again, or connect with --user.");

@@ -26,8 +26,9 @@ std::vector<Located> select_changes(App& app, const Arguments& arguments) {
        arguments.site.empty() ? app.sites.list() : std::vector{app.sites.get(arguments.site)}) {
     search.site_id = site.id;
     for (const auto& entry : app.journal.find(search)) {
-      if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0)
+      if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0) {
         found.push_back({site.slug, entry});
+      }
     }
   }
   std::ranges::sort(found, std::greater(), [](const Located& change) { return change.entry.id; });
@@ -52,8 +53,9 @@ Object describe(App& app, const Located& change, bool with_diff) {
 std::string state_of(const Object& change) {
   Strings parts;
   for (const char* key : {"outcome", "undone_by", "partly_undone_by"}) {
-    if (change.contains(key))
+    if (change.contains(key)) {
       parts.push_back(replace_all(fmt::format("{} {}", key, text_of(at(change, key))), "_", " "));
+    }
   }
   return parts.empty() ? "" : " [" + join(parts, ", ") + "]";
 }
@@ -86,11 +88,13 @@ void print_undo(const gate::Answer& answer) {
     print(fmt::format("{} {} is back with the id {}.", text_of(at(item, "kind")), text_of(at(item, "old_id")),
                       text_of(at(item, "new_id"))));
   }
-  for (const Json& change : entries("skipped"))
+  for (const Json& change : entries("skipped")) {
     print(fmt::format("Skipped {}: {}", text_of(at(change, "change_id")), text_of(at(change, "reason"))),
           Colour::yellow);
-  for (const Json& field : entries("not_applied"))
+  }
+  for (const Json& field : entries("not_applied")) {
     print(fmt::format("{}: {}", text_of(at(field, "path")), text_of(at(field, "reason"))), Colour::yellow);
+  }
   if (answer.beside.contains("no_undo")) print(text_of(at(answer.beside, "no_undo")), Colour::yellow);
   if (answer.beside.contains("diff")) {
     print("Nothing was written. Undoing would change:");
@@ -126,8 +130,9 @@ int list_changes(App& app, const Arguments& arguments) {
   } else {
     print_table(rows);
   }
-  if (described.size() < found.size())
+  if (described.size() < found.size()) {
     say(fmt::format("There are {} more; raise --limit to see them.", found.size() - described.size()));
+  }
   return 0;
 }
 
@@ -151,7 +156,13 @@ int undo_changes(App& app, const Arguments& arguments) {
     throw Error(400, "Say which changes to undo.",
                 "Give their ids, or --since. `platen changes` lists them.");
   }
-  const auto found = select_changes(app, arguments);
+  auto found = select_changes(app, arguments);
+  if (arguments.changes.empty() && arguments.by.empty()) {
+    // The person's own undos are not an assistant's doing.
+    std::erase_if(found, [](const Located& change) {
+      return change.entry.actor == "cli" && change.entry.ability == "platen-undo-change";
+    });
+  }
   if (found.empty()) throw Error(404, "There are no such changes.", "`platen changes` lists them.");
   if (arguments.changes.empty()) require_one_actor(found);
   std::map<std::string, Array> by_site;

@@ -41,9 +41,10 @@ std::string for_cursor(const Way& way) {
 }
 
 std::string for_claude_desktop(const Way& way) {
-  if (!way.url.empty())
+  if (!way.url.empty()) {
     throw Error(400, "Claude Desktop's configuration file takes only servers that it starts itself.",
                 "Leave out --url.");
+  }
   return for_cursor(way);
 }
 
@@ -55,9 +56,10 @@ std::string for_vscode(const Way& way) {
 
 /// JSON's strings and lists are TOML's too.
 std::string for_codex(const Way& way) {
-  if (!way.url.empty())
+  if (!way.url.empty()) {
     return fmt::format("[mcp_servers.platen]\nurl = {}\nbearer_token_env_var = \"PLATEN_TOKEN\"",
                        dump(Json(way.url)));
+  }
   return fmt::format("[mcp_servers.platen]\ncommand = {}\nargs = {}", dump(Json(way.command)),
                      dump(array_of(way.arguments)));
 }
@@ -80,9 +82,10 @@ Way over_http(const Arguments& arguments, const std::string& slug) {
   }
   const auto url =
       http::Url::parse(contains(arguments.url, "://") ? arguments.url : "http://" + arguments.url);
-  if (!url)
+  if (!url) {
     throw Error(400, "--url is not an address.",
                 "Give that of `platen serve`, such as http://127.0.0.1:7780.");
+  }
   const std::string given = trim(url->origin() + url->path, "/");
   if (given.ends_with("/mcp") && slug.empty()) return {.url = given};
   const std::string base = given.ends_with("/mcp") ? url->origin() : given;
@@ -118,9 +121,10 @@ int print_client_config(App& app, const Arguments& arguments) {
   const std::string slug = arguments.site.empty() ? "" : app.sites.get(arguments.site).slug;
   const std::string text =
       client->text(arguments.url.empty() ? over_stdio(app, arguments, slug) : over_http(arguments, slug));
-  if (!arguments.url.empty())
+  if (!arguments.url.empty()) {
     say("The client reads its key from PLATEN_TOKEN. Make one with `platen key create NAME --access "
         "manage`.");
+  }
   say(client->where);
   if (arguments.json) {
     print_json(try_parse_json(text).value_or(Object{{"text", text}}));

@@ -197,8 +197,9 @@ class CommandLine {
   /// An unset variable in a script must not turn `--access "$LEVEL"` into the default.
   static void refuse_empty_values(CLI::App& command) {
     for (CLI::Option* option : command.get_options()) {
-      if (!option->nonpositional() || option->get_expected_min() == 0 || option->check_lname("user-agent"))
+      if (!option->nonpositional() || option->get_expected_min() == 0 || option->check_lname("user-agent")) {
         continue;
+      }
       option->check(
           [](const std::string& value) { return std::string(trim(value).empty() ? "it is empty" : ""); });
     }

@@ -41,8 +41,9 @@ class Findings {
 
 void check_machine(App& app, Findings& findings) {
   const std::string integrity = text_of(app.database.run("PRAGMA quick_check").front().begin()->value());
-  if (integrity != "ok")
+  if (integrity != "ok") {
     throw Error(500, "The store is damaged: " + integrity, "Restore platen.db from a backup.");
+  }
   app.database.transaction([] {});
   findings.ok(fmt::format("The store in {} is sound, and can be written.", app.folder.string()));
   if (const auto free = std::filesystem::space(app.folder).available; free < low_space) {

@@ -21,8 +21,9 @@ gate::Caller caller_from(const App& app, const Arguments& arguments, const std::
 }
 
 http::Response answer_other_path(const http::Request& request) {
-  if (request.path == "/api/health")
+  if (request.path == "/api/health") {
     return http::json_response(200, Object{{"status", "ok"}, {"version", version()}});
+  }
   return http::json_response(
       404, Object{{"error", Object{{"code", "not_found"},
                                    {"message", "The gateway is at /wp-json/blu/mcp and /sites/SLUG/mcp."}}}});
@@ -78,9 +79,10 @@ int call_ability(App& app, const Arguments& arguments) {
   const auto tools = gateway::three_tools(app.services, caller_from(app, arguments, "cli"));
   const Object parameters = parameters_from(arguments.parameters);
   auto result = tools->call(replace_all(arguments.name, "/", "-"), parameters, {});
-  if (!result)
+  if (!result) {
     result =
         tools->call("blu-call-ability", {{"ability_name", arguments.name}, {"parameters", parameters}}, {});
+  }
 
   const Json& first = at(*result, "content").at(0);
   const bool failed = is_true(at(*result, "isError"));

@@ -73,13 +73,15 @@ void print_json(const Json& value) {
 void print_table(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], count_characters(row[column]));
+    }
   }
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       line += row[column] + std::string(widths[column] - count_characters(row[column]) + 2, ' ');
+    }
     print(trim(replace_all(line, "\n", " ")));
   }
 }

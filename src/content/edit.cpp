@@ -154,9 +154,10 @@ std::string_view edits_schema() {
         "position": {
           "type": "string",
           "enum": ["before", "after", "start", "end"],
-          "description": "Default after. start and end are inside the block, or the whole content if none is given"
+          "description": "Default after. start and end are inside the block, or else the content"
         },
-        "attributes": {"type": "object", "description": "Merged; null removes a key. The block's HTML is not changed"}
+        "attributes": {"type": "object",
+                       "description": "Merged; null removes a key. The block's HTML is not changed"}
       }
     }
   })json";

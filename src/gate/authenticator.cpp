@@ -9,8 +9,7 @@ namespace {
 
 constexpr const char* how_to_sign_in =
     "Send Authorization: Bearer with a key from `platen key create NAME`, or Basic with a WordPress user "
-    "name "
-    "and Application Password.";
+    "name and Application Password.";
 
 }  // namespace
 
@@ -66,8 +65,9 @@ Caller Authenticator::from_token(const std::string& token) {
   }
   const std::string name = "jwt:" + jwt_.verify(token);
   const auto site = services_.sites.find(services_.settings.jwt_site);
-  if (!site)
+  if (!site) {
     throw Error(401, "The setting jwt.site names no connected site.", "Connect it, or correct the setting.");
+  }
   return {.id = name,
           .name = name,
           .level = access::parse_level(services_.settings.jwt_level),
@@ -78,8 +78,9 @@ Caller Authenticator::from_password(const std::string& encoded, const http::Requ
                                     const std::optional<std::string>& slug) {
   const std::string pair = from_base64(encoded).value_or("");
   const auto colon = pair.find(':');
-  if (colon == 0 || colon == std::string::npos)
+  if (colon == 0 || colon == std::string::npos) {
     throw Error(401, "The Basic credential is not base64 of user:password.", how_to_sign_in);
+  }
   const wordpress::Credential credential{pair.substr(0, colon), pair.substr(colon + 1)};
   const sites::Site site = site_for_password(request, slug);
 
@@ -130,10 +131,11 @@ sites::Site Authenticator::site_for_password(const http::Request& request,
 }
 
 void Authenticator::count_failure(const std::string& peer) {
-  if (!failures_.take(peer))
+  if (!failures_.take(peer)) {
     throw Error(
         429, "Too many sign-ins from this address have failed.",
         "Wait a minute, then use the right credential. The limit is limits.failed_sign_ins_per_minute.");
+  }
 }
 
 }  // namespace platen::gate

@@ -31,8 +31,9 @@ changes::Change& Call::change() {
                                  "This connection is Read only (level read), and writing needs level manage. "
                                  "Ask the site's owner for it.");
   }
-  if (!change_)
+  if (!change_) {
     change_.emplace(site(), services_.journal, caller_.name, replace_all(operation_, "/", "-"), options_);
+  }
   return *change_;
 }
 

@@ -55,8 +55,9 @@ Answer Gate::run(Call& call, const Operation& operation, Object input) {
     answer = answer_for_failure();
   }
   if (call.change_) assign(answer.beside, call.change_->report().describe());
-  if (call.is_read_only() && operation.masked && answer.status < 400 && answer.form != Answer::Form::image)
+  if (call.is_read_only() && operation.masked && answer.status < 400 && answer.form != Answer::Form::image) {
     mask(answer.message);
+  }
   return answer;
 }
 

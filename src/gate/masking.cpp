@@ -9,9 +9,9 @@ bool is_private(std::string_view key, const Json& value) {
   static const Pattern secret(R"(passw(or)?d|passphrase|secret|(^|[_-])(pass|pwd|token|nonce)($|[_-])|)"
                               R"((api|access|private|licen[cs]e|consumer|auth|order)[_-]?key)");
   // An avatar's address is a hash of an e-mail address, and WooCommerce's meta_data holds copies of anything.
-  static const Pattern personal(
-      R"(e-?mail|phone|address|postcode|(^|_)ip$|user_agent|avatar_urls?$|^(billing|shipping)_(city|company|state)$|)"
-      R"(^(meta_data|customer_note|payment_url|transaction_id)$)");
+  static const Pattern personal(R"(e-?mail|phone|address|postcode|(^|_)ip$|user_agent|avatar_urls?$|)"
+                                R"(^(billing|shipping)_(city|company|state)$|)"
+                                R"(^(meta_data|customer_note|payment_url|transaction_id)$)");
   if (value.is_bool() || value.is_null()) return false;
   return secret.occurs_in(key) || personal.occurs_in(key) ||
          ((key == "billing" || key == "shipping") && value.is_object());
@@ -23,8 +23,9 @@ void mask(Json& value) {
   // Shops often use an e-mail address as the user name.
   static const Pattern email(R"([^\s@/<>]+@[^\s@/<>]+\.\pL{2,})");
   static const Pattern file_name(R"(.+@\dx\.\w+)");
-  if (auto* text = value.if_string(); text != nullptr && email.matches(*text) && !file_name.matches(*text))
+  if (auto* text = value.if_string(); text != nullptr && email.matches(*text) && !file_name.matches(*text)) {
     value = "[hidden]";
+  }
   if (auto* items = value.if_array()) std::ranges::for_each(*items, mask);
   if (!value.is_object()) return;
 

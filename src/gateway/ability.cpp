@@ -1,6 +1,6 @@
 #include "gateway/ability.h"
 
-#include "gateway/fit.h"
+#include "gateway/long_text.h"
 #include "gateway/portable_schema.h"
 #include "gateway/rest_ability.h"
 
@@ -30,8 +30,9 @@ Object options_of(const Declaration& ability, const Object& properties) {
   if (ability.effect != Effect::create && !properties.contains("change_id")) names.emplace_back("if_version");
   const bool takes_text =
       properties.contains("content") || (ability.needs_shop() && properties.contains("description"));
-  if (ability.effect == Effect::depends || (ability.effect == Effect::update && takes_text))
+  if (ability.effect == Effect::depends || (ability.effect == Effect::update && takes_text)) {
     names.emplace_back("replace_all");
+  }
   return pick(gate::write_options(), names);
 }
 
@@ -61,8 +62,9 @@ Object Ability::summarise() const {
 }
 
 Json Ability::input_schema(Call* call) const {
-  if (!schema_)
+  if (!schema_) {
     return site_schema_.is_object() ? site_schema_ : Object{{"type", "object"}, {"properties", Object()}};
+  }
   Object schema = schema_->json();
   if (inputs_from_route && call != nullptr) {
     Object arguments = call->site().arguments(replace_all(route(), "{id}", "1"), method()).value_or(Object());
@@ -76,8 +78,10 @@ Json Ability::input_schema(Call* call) const {
 Answer Ability::run(Call& call, Object input) const {
   for (const char* list : {"_fields", "status"}) {
     // These are lists with commas, which models also send as arrays.
-    if (declares(list) && effect != Effect::create && effect != Effect::update && at(input, list).is_array())
+    if (declares(list) && effect != Effect::create && effect != Effect::update &&
+        at(input, list).is_array()) {
       input[list] = join(texts_of(input[list]), ",");
+    }
   }
   const auto bound = [this](Call& admitted) { return handler(*this, admitted); };
   Answer answer = gate::Gate::run(call,
@@ -90,8 +94,9 @@ Answer Ability::run(Call& call, Object input) const {
                                   std::move(input));
   try {
     // Only now, as a part of a text would slip through the masking.
-    if (answer.status < 400 && declares("offset") && !call.has_change())
+    if (answer.status < 400 && declares("offset") && !call.has_change()) {
       start_at(answer, integer_of(at(call.input(), "offset")).value_or(0));
+    }
   } catch (const Error&) {
     return gate::answer_for_failure();
   }

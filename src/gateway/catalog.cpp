@@ -80,8 +80,9 @@ std::vector<SharedAbility> Catalog::built_in(bool with_shop) const {
   std::vector<SharedAbility> abilities;
   for (const Ability& ability : built_in_abilities()) {
     // These last as long as the program, so their pointers own nothing.
-    if (is_allowed(ability.name, ability.category) && (with_shop || !ability.needs_shop()))
+    if (is_allowed(ability.name, ability.category) && (with_shop || !ability.needs_shop())) {
       abilities.emplace_back(SharedAbility(), &ability);
+    }
   }
   return abilities;
 }
@@ -95,8 +96,9 @@ std::vector<SharedAbility> Catalog::native(sites::Age age) const {
   for (const Json& item : items_of(*items)) {
     const std::string name = text_of(at(item, "name"));
     if (!is_allowed(name, text_of(at(item, "category"))) || contains(tools, name)) continue;
-    if (auto ability = native_ability(item))
+    if (auto ability = native_ability(item)) {
       abilities.push_back(std::make_shared<Ability>(std::move(*ability)));
+    }
   }
   return abilities;
 }

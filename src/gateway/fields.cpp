@@ -44,8 +44,9 @@ void drop_links(Json& value) {
 
 void drop_rendered(Object& item) {
   for (auto& field : item) {
-    if (field.key() != "title" && at(field.value(), "raw").is_string())
+    if (field.key() != "title" && at(field.value(), "raw").is_string()) {
       field.value() = pick(field.value().get_object(), {"raw"});
+    }
   }
 }
 

@@ -20,8 +20,9 @@ class LegacyTools : public CallerTools {
     const auto sites = gate::sites_reached_by(caller(), services());
     std::vector<std::future<Array>> lists;
     lists.push_back(std::async(std::launch::deferred, [&] { return tools_of("", sites.size() > 1); }));
-    for (const auto& site : sites)
+    for (const auto& site : sites) {
       lists.push_back(std::async(std::launch::async, [&] { return tools_of(site.slug, sites.size() > 1); }));
+    }
 
     Array tools;
     Strings names;

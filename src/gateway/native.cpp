@@ -57,19 +57,22 @@ std::optional<Ability> native_ability(const Json& item) {
   const std::string name = text_of(at(item, "name"));
   const Json& mcp = at(item, "meta", "mcp");
   if (!valid_name.matches(name) || at(mcp, "public") == false ||
-      (!at(mcp, "type").is_null() && at(mcp, "type") != "tool"))
+      (!at(mcp, "type").is_null() && at(mcp, "type") != "tool")) {
     return std::nullopt;
+  }
 
   const Json& hints = at(item, "meta", "annotations");
   const bool reads = is_true(at(hints, "readonly"));
   const bool removes = !reads && is_true(at(hints, "destructive")) && is_true(at(hints, "idempotent"));
   const Json schema = is_blank(at(item, "input_schema")) ? Json() : at(item, "input_schema");
   Json published = schema;
-  if (schema.is_object() && !takes_object(schema))
+  if (schema.is_object() && !takes_object(schema)) {
     published = Object{{"type", "object"}, {"properties", Object{{"input", schema}}}};
+  }
   // PHP writes an empty object as [].
-  if (published.is_object())
+  if (published.is_object()) {
     published.get_object()["properties"] = Object(members_of(at(published, "properties")));
+  }
 
   return Ability(
       {.name = name,

@@ -24,8 +24,9 @@ void add_properties(const Json& schema, Object& portable) {
     if (is_true(at(property, "readonly"))) continue;
     properties[name] = portable_schema(property);
     // WordPress marks the property itself, as draft 3 of JSON Schema did.
-    if (is_true(at(property, "required")) || contains(texts_of(at(schema, "required")), name))
+    if (is_true(at(property, "required")) || contains(texts_of(at(schema, "required")), name)) {
       required.emplace_back(name);
+    }
   }
   portable["properties"] = std::move(properties);
   if (!required.empty()) portable["required"] = array_of(required);
@@ -50,8 +51,9 @@ Object portable_schema(const Json& schema) {
     if (at(schema, bound).is_number()) portable[bound] = at(schema, bound);
   }
   if (is_true(at(schema, "uniqueItems"))) portable["uniqueItems"] = true;
-  if (const Json& preset = at(schema, "default"); preset.is_primitive() && !is_blank(preset))
+  if (const Json& preset = at(schema, "default"); preset.is_primitive() && !is_blank(preset)) {
     portable["default"] = preset;
+  }
   return portable;
 }
 

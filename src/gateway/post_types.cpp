@@ -55,8 +55,9 @@ PostType find_post_type(gate::Call& call, const std::string& name) {
   const std::string slug = slug_named(*types, trim(name));
   if (slug.empty()) {
     Strings available;
-    for (const auto& [known, type] : members_of(*types))
+    for (const auto& [known, type] : members_of(*types)) {
       available.push_back(fmt::format("{} (\"{}\")", std::string_view(known), text_of(at(type, "name"))));
+    }
     std::ranges::sort(available);
     throw Error(400,
                 fmt::format("Unknown post type \"{}\". Pass the slug, REST base, or label. Available: {}.",

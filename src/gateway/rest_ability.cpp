@@ -88,18 +88,21 @@ Answer read_page(Call& call, Request request, const Strings& fields) {
     if (reply.ok()) reply.body = Array();
   }
   Answer answer{.status = reply.status};
-  if (reply.total)
+  if (reply.total) {
     answer.beside = {{"total", *reply.total}, {"page", page}, {"pages", reply.pages.value_or(1)}};
+  }
   answer.message = std::move(reply).value();
-  if (call.is_read_only() && wordpress::is_under(request.route, "/wp/v2/users"))
+  if (call.is_read_only() && wordpress::is_under(request.route, "/wp/v2/users")) {
     gate::mask_users(answer.message);
+  }
   if (!contains(fields, "*") && !contains(fields, "_links")) drop_links(answer.message);
   return answer;
 }
 
 Answer read_all_pages(Call& call, Request request, const Strings& fields) {
-  if (request.query.contains("page") || request.query.contains("per_page"))
+  if (request.query.contains("page") || request.query.contains("per_page")) {
     return read_page(call, std::move(request), fields);
+  }
   request.query["per_page"] = 100;
   Answer answer = read_page(call, request, fields);
   const auto total = integer_of(at(answer.beside, "total")).value_or(0);
@@ -138,8 +141,9 @@ Answer read_one(Call& call, const changes::Target& target, const Strings& fields
   } else if (answer.message.is_object()) {
     drop_links(answer.message);
     drop_rendered(answer.message.get_object());
-    if (Json* details = answer.message.get_object().if_contains("media_details"))
+    if (Json* details = answer.message.get_object().if_contains("media_details")) {
       *details = lean_details(*details);
+    }
   }
   return answer;
 }
@@ -162,8 +166,9 @@ Answer run_rest_ability(const Ability& ability, Call& call) {
   const Strings fields = take_fields(call.input());
   if (request.method != "GET") return write_one(call, {.request = std::move(request)}, fields);
 
-  if (contains(ability.rest, "{id}"))
+  if (contains(ability.rest, "{id}")) {
     return read_one(call, changes::find_target(call.site(), request.route), fields);
+  }
   const Strings& row =
       ability.row.empty() ? changes::find_target(call.site(), request.route).kind->row : ability.row;
   return read_page(call, std::move(request), fields.empty() ? row : fields);

@@ -18,8 +18,9 @@ Object wrap(gate::Answer answer, const gate::Call& call) {
     result["message"] = std::move(answer.message);
   }
   // A bare answer keeps its own keys, such as an order's `version` or `total`. Ours then get a prefix.
-  for (const auto& [key, value] : answer.beside)
+  for (const auto& [key, value] : answer.beside) {
     result[result.contains(key) ? "platen_" + std::string(key) : std::string(key)] = value;
+  }
   return result;
 }
 
@@ -30,8 +31,9 @@ Object tool_result(gate::Answer answer, const gate::Call& call) {
   }
   Object result =
       mcp::image_result(text_of(at(answer.message, "data")), text_of(at(answer.message, "mimeType")));
-  if (const Json& note = at(answer.beside, "note"); !note.is_null())
+  if (const Json& note = at(answer.beside, "note"); !note.is_null()) {
     result["content"].as_array().emplace_back(Object{{"type", "text"}, {"text", note}});
+  }
   return result;
 }
 

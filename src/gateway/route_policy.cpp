@@ -16,10 +16,12 @@ bool is_harmless(Call& call, const std::string& route) {
   static const Pattern known(
       R"(/|/(wp/v2|wc/v3)|)"
       R"(/wp/v2/(posts|pages|blocks|navigation)(/\d+(/revisions(/\d+)?)?)?|)"
-      R"(/wp/v2/(media|categories|tags|comments|menus|menu-items|users|global-styles)(/\d+)?|/wp/v2/(users/me|search)|)"
+      R"(/wp/v2/(media|categories|tags|comments|menus|menu-items|users|global-styles)(/\d+)?|)"
+      R"(/wp/v2/(users/me|search)|)"
       R"(/wp/v2/(types|taxonomies|statuses|themes|templates|template-parts|menu-locations|block-types|)"
       R"(global-styles/themes)(/.*)?|/wp/v2/block-patterns/(patterns|categories)|)"
-      R"(/wc/v3/products(/\d+/variations|/categories|/tags|/brands|/reviews|/attributes(/\d+/terms)?)?(/\d+)?|)"
+      R"(/wc/v3/products(/\d+/variations|/categories|/tags|/brands|/reviews)?(/\d+)?|)"
+      R"(/wc/v3/products/attributes(/\d+/terms)?(/\d+)?|)"
       R"(/wc/v3/(orders|customers)(/\d+)?|/wc/v3/reports(/(sales|top_sellers|\w+/totals))?|)"
       R"(/wp-abilities/v1/(abilities|categories)(/.*)?)");
   const auto listed = [&](const auto& prefix) { return wordpress::is_under(route, prefix); };
@@ -66,8 +68,8 @@ void check_one(Call& call, const Request& request, const std::string& ability) {
   if (call.is_read_only() && request.method == "GET" && !is_harmless(call, route)) {
     throw gate::Refusal::no_permission(
         ability,
-        "This connection is Read only (level read), and this route is not known to be harmless. "
-        "It needs level manage, or to be added to gateway.read_routes.");
+        "This connection is Read only (level read), and this route is not known to be harmless. It needs "
+        "level manage, or to be added to gateway.read_routes.");
   }
 }
 
@@ -77,8 +79,9 @@ void check_route(Call& call, const Request& request, const std::string& ability)
   check_one(call, request, ability);
   if (request.method != "GET") call.change();  // Which refuses a Read only caller.
   for (const char* list : {"requests", "create", "update"}) {
-    for (const Json& entry : items_of(request.parameter(list)))
+    for (const Json& entry : items_of(request.parameter(list))) {
       gate::refuse_stray_options(members_of(entry), "Put it beside route and data.");
+    }
   }
   for (const Request& inner : changes::requests_within(request)) check_one(call, inner, ability);
 }

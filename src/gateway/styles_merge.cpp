@@ -23,8 +23,9 @@ Array merge_presets(Array presets, const Array& change) {
     } else {
       // WordPress would go on using the old limits in place of the new size.
       if (!at(preset, "size").is_null() && at(*same, "fluid").is_object() &&
-          at(preset, "size") != at(*same, "size"))
+          at(preset, "size") != at(*same, "size")) {
         same->as_object().erase("fluid");
+      }
       *same = merge_styles(*same, preset, nullptr);
     }
   }

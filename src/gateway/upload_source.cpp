@@ -19,8 +19,9 @@ struct Source {
 
 Source from_text(std::string_view text) {
   constexpr std::string_view marker = "base64,";
-  if (text.starts_with("data:") && contains(text, marker))
+  if (text.starts_with("data:") && contains(text, marker)) {
     text.remove_prefix(text.find(marker) + marker.size());
+  }
   auto bytes = from_base64(text);
   if (!bytes) throw Error(400, "Invalid base64 data", "Give the file's bytes as base64, or use url or path.");
   return {.bytes = std::move(*bytes)};
@@ -28,13 +29,15 @@ Source from_text(std::string_view text) {
 
 Source from_address(gate::Call& call, const std::string& address, std::size_t limit) {
   const auto url = http::Url::parse(trim(address));
-  if (!url || url->has_login)
+  if (!url || url->has_login) {
     throw Error(400, "url is not a plain http or https address.", "Give the file's public address.");
+  }
   try {
     auto response =
         call.services().http.download({.url = *url, .max_bytes = limit, .cancelled = call.cancelled()});
-    if (response.status != 200)
+    if (response.status != 200) {
       throw Error(502, fmt::format("{} answered HTTP {}.", url->host, response.status), "Check the address.");
+    }
     return {std::move(response.body), http::percent_decode(url->path.substr(url->path.rfind('/') + 1))};
   } catch (const http::Failure& failure) {
     throw wordpress::explain(failure, *url);
@@ -51,16 +54,18 @@ fs::path real_path(const std::string& typed, const fs::path& base) {
 
 Source from_disk(gate::Call& call, const std::string& typed, std::size_t limit) {
   const auto& folders = call.caller().upload_folders;
-  if (!folders)
+  if (!folders) {
     throw Error(403, "path works only over stdio.", "Send the file as base64 in file, or give its url.");
+  }
   std::optional<fs::path> found;
   for (const auto& name : *folders) {
     const fs::path folder = real_path(name, fs::current_path());
     const fs::path file = real_path(typed, folder);
     const fs::path within = file.lexically_relative(folder);
     if (folder.empty() || within.empty() || *within.begin() == ".." ||
-        contains(typed, std::string_view("\0", 1)))
+        contains(typed, std::string_view("\0", 1))) {
       continue;
+    }
     if (!found || !fs::exists(*found)) found = file;
   }
   if (!found) {
@@ -79,8 +84,9 @@ wordpress::File take_upload(gate::Call& call, const std::string& ability) {
     call.input().erase(name);
     if (given[name] == "") given.erase(name);
   }
-  if (given.size() != 1)
+  if (given.size() != 1) {
     throw gate::Refusal::invalid_input(ability, "give exactly one of file, url and path.");
+  }
 
   const auto megabytes = call.services().settings.upload_megabytes;
   const auto limit = static_cast<std::size_t>(megabytes) * megabyte;
@@ -89,9 +95,10 @@ wordpress::File take_upload(gate::Call& call, const std::string& ability) {
                   : given.contains("url") ? from_address(call, value, limit)
                                           : from_disk(call, value, limit);
   if (source.bytes.empty()) throw Error(400, "The file is empty.", "Give one with content.");
-  if (source.bytes.size() > limit)
+  if (source.bytes.size() > limit) {
     throw Error(413, fmt::format("The file is over {} MB.", megabytes),
                 "Use a smaller one, or raise uploads.megabytes.");
+  }
 
   // WordPress cleans the name further, by its own rules.
   std::string name = "upload";

@@ -89,8 +89,9 @@ Object answer(Message request, const Tools& tools, const Cancelled& cancelled) {
   Object result = run_method(request, tools, cancelled);
   result["resultType"] = "complete";
   result["_meta"] = Object{{"io.modelcontextprotocol/serverInfo", server_info()}};
-  if (request.method != "tools/call")
+  if (request.method != "tools/call") {
     assign(result, {{"ttlMs", list_lifetime_ms}, {"cacheScope", "private"}});
+  }
   return result;
 }
 

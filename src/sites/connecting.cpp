@@ -76,10 +76,9 @@ Connected connect(Sites& sites, http::Client& http, const ConnectOptions& option
   wordpress::Credential credential = ask(found);
   credential = {trim(credential.login), without_spaces(credential.password)};
   if (credential.login.empty() || credential.password.empty()) {
-    throw Error(
-        400, "No user name or no Application Password was given.",
-        "Create one in wp-admin under Users > Profile > Application Passwords, and give it at the prompt "
-        "or on standard input.");
+    throw Error(400, "No user name or no Application Password was given.",
+                "Create one in wp-admin under Users > Profile > Application Passwords, and give it at the "
+                "prompt or on standard input.");
   }
   auto account = wordpress::sign_in(wordpress::Client(http, found.address, credential));
   require_editor(account);

@@ -53,7 +53,8 @@ std::shared_ptr<const wordpress::Index> Connection::index(Age age) {
   return memory_->indexes.get(user_key_, oldest(age), [&] {
     try {
       return wordpress::Index(client_.send({.route = "/", .query = {{"_fields", "namespaces,routes"}}}).body);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.status() != 502) throw;
       account(Age::fresh);  // Which throws if it is the site that is down, and not the index that is blocked.
       return wordpress::Index(Json());
     }

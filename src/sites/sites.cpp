@@ -49,16 +49,14 @@ Site Sites::save(Site site, const std::string& password) {
                         ? site.id
                         : database_.number("SELECT max(id) FROM sites WHERE slug IS NULL AND url = $1",
                                            {site.address.url});
-    site.id =
-        database_
-            .number(
-                "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE "
-                "SET "
-                "slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = $7, login = $8, "
-                "sealed_password = $9 RETURNING id",
-                {id, site.slug, site.title, url, home, rest_root, user_agent, site.login,
-                 site.sealed_password})
-            .value();
+    site.id = database_
+                  .number(
+                      "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO "
+                      "UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = "
+                      "$7, login = $8, sealed_password = $9 RETURNING id",
+                      {id, site.slug, site.title, url, home, rest_root, user_agent, site.login,
+                       site.sealed_password})
+                  .value();
   });
   return site;
 }

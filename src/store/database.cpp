@@ -128,8 +128,8 @@ void Database::transaction(const std::function<void()>& work) {
 
 std::int64_t Database::bytes_used() {
   return number(
-             "SELECT (page_count - freelist_count) * page_size "
-             "FROM pragma_page_count, pragma_freelist_count, pragma_page_size")
+             "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
+             "pragma_freelist_count, pragma_page_size")
       .value();
 }
 

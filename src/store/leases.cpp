@@ -26,18 +26,19 @@ Leases::Held Leases::take(const std::string& name, std::chrono::milliseconds pat
     released_.wait_for(lock, retry_interval);
   }
   held_.insert(name);
-  if (!renewer_.joinable())
+  if (!renewer_.joinable()) {
     renewer_ = std::jthread([this](const std::stop_token& stop) { keep_renewing(stop); });
+  }
   lock.unlock();
   return {this, [this, name](void*) { release(name); }};
 }
 
 bool Leases::try_take(const std::string& name) {
-  return !held_.contains(name) && database_.number(
-                                      "INSERT INTO leases VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE "
-                                      "SET holder = $2, expires_at = $3 "
-                                      "WHERE leases.expires_at < $4 RETURNING 1",
-                                      {name, holder_, now() + millis(lease_length), now()});
+  return !held_.contains(name) &&
+         database_.number(
+             "INSERT INTO leases VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET holder = $2, "
+             "expires_at = $3 WHERE leases.expires_at < $4 RETURNING 1",
+             {name, holder_, now() + millis(lease_length), now()});
 }
 
 void Leases::release(const std::string& name) noexcept {

@@ -71,8 +71,9 @@ Reply Client::send(const Request& request) const {
     Attempt other = attempt(reads ? request : probe, !plain, false);
     if (other.reply && (reads || !attempt(probe, plain, false).reply)) {
       quirks_->plain_routes = !plain;
-      if (!reads)
+      if (!reads) {
         throw Error(502, "The site's REST API has moved, so this write did not reach it.", "Send it again.");
+      }
       result = std::move(other);
     }
   }
@@ -140,8 +141,9 @@ http::Url Client::url_of(const Request& request, bool plain_routes, bool envelop
       http::Url::parse(plain_routes ? address_.url + "/index.php?rest_route=/" : address_.rest_root).value();
   std::string route = replace_all(http::percent_encode(request.route.substr(1)), "%2F", "/");
   // WordPress matches a path without decoding it, and routes have these characters in their patterns.
-  for (const char* plain : {"@", ":", ",", "=", "~"})
+  for (const char* plain : {"@", ":", ",", "=", "~"}) {
     route = replace_all(route, http::percent_encode(plain), plain);
+  }
   (url.query.ends_with("rest_route=/") ? url.query : url.path) += route;
 
   http::Query query = flatten_query(request.query);
@@ -191,8 +193,9 @@ http::Response Client::download(const std::string& address, std::size_t max_byte
   try {
     return http_.download(outgoing, site.origin());
   } catch (const http::Failure& failure) {
-    if (failure.kind == http::Failure::Kind::too_large)
+    if (failure.kind == http::Failure::Kind::too_large) {
       throw Error(413, fmt::format("The file is over {} bytes.", max_bytes));
+    }
     throw explain(failure, *url);
   }
 }

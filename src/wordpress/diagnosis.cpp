@@ -69,17 +69,15 @@ Error explain(const http::Response& response, const http::Url& asked) {
 
   if (auto target = http::redirect_target(asked, response)) {
     target->query.clear();
-    return fault(
-        fmt::format("The site redirects its REST API to {}, and credentials are not sent on.",
-                    target->text()),
-        "If the site has moved, run `platen site connect` with its new address. If that is a sign-in or "
-        "coming-soon page, exempt the REST API in the plugin that shows it.");
+    return fault(fmt::format("The site redirects its REST API to {}, and credentials are not sent on.",
+                             target->text()),
+                 "If the site has moved, run `platen site connect` with its new address. If that is a "
+                 "sign-in or coming-soon page, exempt the REST API in the plugin that shows it.");
   }
   if (status == 401 && response.headers.has("WWW-Authenticate")) {
-    return fault(
-        "A Basic Auth gate in front of the site asks for a login of its own (HTTP 401).",
-        "A request can carry only one login, so the REST routes (/wp-json/ and ?rest_route=) need an "
-        "exemption from that gate.");
+    return fault("A Basic Auth gate in front of the site asks for a login of its own (HTTP 401).",
+                 "A request can carry only one login, so the REST routes (/wp-json/ and ?rest_route=) need "
+                 "an exemption from that gate.");
   }
   if (status == 413) {
     return {413, "The site's web server refuses a request of this size (HTTP 413).",
@@ -117,11 +115,10 @@ Error explain(const http::Response& response, const http::Url& asked) {
         fmt::format("The site's web server got no answer from PHP, or is overloaded (HTTP {}).", status),
         "Try again. If it lasts, ask the host.");
   }
-  return fault(
-      fmt::format("{} answered HTTP {} with {}, not with the JSON of a WordPress REST API.", asked.origin(),
-                  status, page.empty() ? "nothing" : "a page or a broken reply"),
-      "Check that this is a WordPress site, and that no plugin, cache or server rule blocks its REST API. "
-      "`platen doctor` tests it.");
+  return fault(fmt::format("{} answered HTTP {} with {}, not with the JSON of a WordPress REST API.",
+                           asked.origin(), status, page.empty() ? "nothing" : "a page or a broken reply"),
+               "Check that this is a WordPress site, and that no plugin, cache or server rule blocks its "
+               "REST API. `platen doctor` tests it.");
 }
 
 Error redirect_loop(const http::Url& asked) {
@@ -133,17 +130,20 @@ std::string next_step(const Reply& failure) {
   const std::string code = failure.code();
   if (code == "rest_no_route") return "Find the route and its methods with blu-list-api-functions.";
   if (code == "rest_already_trashed") return "It is in the trash already; nothing more is needed.";
-  if (code.ends_with("trash_not_supported"))
+  if (code.ends_with("trash_not_supported")) {
     return "This kind of item has no trash. Pass force: true to delete it.";
+  }
   if (code == "term_exists") return "Use the existing term, whose id is in data.";
   if (code.starts_with("rest_upload")) return "Check the file's type and size against what the site allows.";
   if (failure.status == 401) return "WordPress did not accept the credentials. `platen doctor` says why.";
-  if (failure.status == 403)
+  if (failure.status == 403) {
     return "This WordPress user may not do that. Ask the site's owner for the right.";
+  }
   if (failure.status == 404) return "Check the id: search or list first.";
   // WordPress also answers 500 to input that it refuses, such as a name that is taken.
-  if (failure.status >= 500 && !at(failure.body, "data").is_null())
+  if (failure.status >= 500 && !at(failure.body, "data").is_null()) {
     return "The site failed. Its PHP error log has the cause.";
+  }
   return "Correct what the message names. blu-get-ability-schema and blu-get-function-details give the "
          "inputs.";
 }
@@ -154,10 +154,9 @@ Error explain_sign_in(const Reply& refusal, const Json& index, const std::string
   const bool switched_off = members_of(index).contains("authentication") &&
                             at(index, "authentication", "application-passwords").is_null();
   if (switched_off || code.starts_with("application_passwords_disabled")) {
-    return {
-        401, "Application Passwords are switched off on this site, or for this user.",
-        "WordPress offers them only over HTTPS (or with WP_ENVIRONMENT_TYPE set to local). Security plugins "
-        "such as Wordfence can also disable them: allow them there."};
+    return {401, "Application Passwords are switched off on this site, or for this user.",
+            "WordPress offers them only over HTTPS (or with WP_ENVIRONMENT_TYPE set to local). Security "
+            "plugins such as Wordfence can also disable them: allow them there."};
   }
   if (!application_password.matches(password)) {
     return {401,
@@ -176,14 +175,13 @@ Error explain_sign_in(const Reply& refusal, const Json& index, const std::string
             "Check the user name and Application Password, and let signed-in users use the REST API in the "
             "site's security plugin."};
   }
-  return {
-      401,
-      "WordPress did not sign the user in. Either the user name or Application Password is wrong or revoked, "
-      "or the web server drops the Authorization header; WordPress answers both alike.",
-      std::string(where_to_create) +
-          " If both are right, pass the header on. Apache, in .htaccess: SetEnvIf Authorization \"(.*)\" "
-          "HTTP_AUTHORIZATION=$1 (or CGIPassAuth On). nginx: fastcgi_param HTTP_AUTHORIZATION "
-          "$http_authorization;"};
+  return {401,
+          "WordPress did not sign the user in. Either the user name or Application Password is wrong or "
+          "revoked, or the web server drops the Authorization header; WordPress answers both alike.",
+          std::string(where_to_create) +
+              " If both are right, pass the header on. Apache, in .htaccess: SetEnvIf Authorization \"(.*)\" "
+              "HTTP_AUTHORIZATION=$1 (or CGIPassAuth On). nginx: fastcgi_param HTTP_AUTHORIZATION "
+              "$http_authorization;"};
 }
 
 }  // namespace platen::wordpress

@@ -37,11 +37,12 @@ File file_to_upload(std::string bytes, std::string name) {
   static const Pattern has_extension(R"(.+\.[a-z0-9]{0,2}[a-z][a-z0-9]{0,2})");
   // For these the bytes tell more than the name, in which ".com" or ".v2" is no extension.
   static const Pattern media_type("(image|audio|video)/.*|application/pdf");
-  static const Pattern media_name(
-      R"(.+\.(jpe?g|png|gif|webp|avif|hei[cf]|svg|bmp|tiff?|ico|psd|pdf|mp[34]|m4[av]|mov|webm|mkv|og[agv]|wav|flac|aac|avi))");
+  static const Pattern media_name(R"(.+\.(jpe?g|png|gif|webp|avif|hei[cf]|svg|bmp|tiff?|ico|psd|pdf|)"
+                                  R"(mp[34]|m4[av]|mov|webm|mkv|og[agv]|wav|flac|aac|avi))");
   const std::string mime_type = ask_magic(MAGIC_MIME_TYPE, bytes);
-  if (!(media_type.matches(mime_type) ? media_name : has_extension).matches(name))
+  if (!(media_type.matches(mime_type) ? media_name : has_extension).matches(name)) {
     name += "." + extension_of(mime_type, bytes);
+  }
   return {std::move(name), mime_type, std::move(bytes)};
 }
 

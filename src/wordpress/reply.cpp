@@ -1,5 +1,7 @@
 #include "wordpress/reply.h"
 
+#include <boost/json/stream_parser.hpp>
+
 #include "base/pattern.h"
 #include "content/markup.h"
 #include "wordpress/diagnosis.h"
@@ -104,8 +106,9 @@ std::optional<Reply> read_reply(const http::Response& response) {
   const bool is_down = reply.status == 503 || contains(response.body, "database connection");
   if (reply.code() == "internal_server_error" || (reply.code() == "wp_die" && is_down)) return std::nullopt;
   // A firewall or a proxy may refuse in JSON of its own.
-  if (!reply.ok() && !at(reply.body, "code").is_string() && !response.headers.has("X-Robots-Tag"))
+  if (!reply.ok() && !at(reply.body, "code").is_string() && !response.headers.has("X-Robots-Tag")) {
     return std::nullopt;
+  }
   return reply;
 }
 

@@ -79,8 +79,9 @@ Request parse_request(std::string method, std::string_view route) {
     throw Error(400, "The route leaves the site's REST API.", "Give a route such as /wp/v2/posts/5.");
   }
   path = "/" + trim(path, "/ ");
-  while (is_under(path, "/wp-json"))
+  while (is_under(path, "/wp-json")) {
     path = "/" + trim(path.substr(std::string_view("/wp-json").size()), "/ ");
+  }
 
   Request request{.method = std::move(method), .route = path};
   if (mark != std::string::npos) request.query = read_as_php(http::decode_query(given.substr(mark + 1)));

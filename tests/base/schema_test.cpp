@@ -11,7 +11,8 @@ const Schema& schema() {
     "on": {"type": "boolean"},
     "name": {"type": "string", "minLength": 1, "maxLength": 3, "pattern": "^[a-z0-9.]*$"},
     "data": {"type": "object"},
-    "tags": {"type": "array", "minItems": 1, "maxItems": 2, "uniqueItems": true, "items": {"type": "string", "enum": ["a", "b"]}}
+    "tags": {"type": "array", "minItems": 1, "maxItems": 2, "uniqueItems": true,
+             "items": {"type": "string", "enum": ["a", "b"]}}
   }})"));
   return instance;
 }

@@ -16,8 +16,9 @@ TEST(Secrets, OpensOnlyWithTheKeyThatSealed) {
 }
 
 TEST(Secrets, ReadsBase64AsItIsReallySent) {
-  for (const char* text : {"+/8+AQ==", "+/8+\r\nAQ==\n", "-_8-AQ"})
+  for (const char* text : {"+/8+AQ==", "+/8+\r\nAQ==\n", "-_8-AQ"}) {
     EXPECT_EQ(from_base64(text), "\xFB\xFF\x3E\x01") << text;
+  }
   EXPECT_EQ(from_base64("not base64!"), std::nullopt);
 }
 

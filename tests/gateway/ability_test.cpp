@@ -18,8 +18,9 @@ TEST(Ability, CannotBeDeclaredWithoutAnEffectOrWithABrokenSchema) {
 }
 
 TEST(Ability, TakesAPreviewIfAndOnlyIfItWrites) {
-  for (const Ability& ability : built_in_abilities())
+  for (const Ability& ability : built_in_abilities()) {
     EXPECT_EQ(ability.declares("dry_run"), ability.effect != Effect::read) << ability.name;
+  }
 }
 
 }  // namespace

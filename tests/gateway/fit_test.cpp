@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "gateway/long_text.h"
 #include "support/helpers.h"
 
 namespace platen::gateway {

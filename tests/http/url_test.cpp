@@ -21,8 +21,9 @@ TEST(Url, KnowsLoopbackFromItsLookalikes) {
 }
 
 TEST(Url, TellsPublicAddressesFromTheRest) {
-  for (const char* address : {"11.0.0.1", "172.32.0.1", "100.128.0.1", "2400::1"})
+  for (const char* address : {"11.0.0.1", "172.32.0.1", "100.128.0.1", "2400::1"}) {
     EXPECT_TRUE(is_public_address(address)) << address;
+  }
   for (const char* address :
        {"0.0.0.0", "10.1.2.3", "100.64.0.1", "127.0.0.1", "169.254.1.1", "172.31.255.255", "192.168.0.1",
         "255.255.255.255", "::", "::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::", "fd00::1",

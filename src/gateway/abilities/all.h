@@ -25,7 +25,9 @@ std::string properties_of(std::initializer_list<std::string_view> parts);
 
 inline constexpr const char* id_property = R"({"id": {"type": "integer", "minimum": 1}})";
 inline constexpr const char* search_property = R"({"search": {"type": "string"}})";
-inline constexpr const char* paging_properties =
-    R"({"page": {"type": "integer", "minimum": 1}, "per_page": {"type": "integer", "minimum": 1, "maximum": 100}})";
+inline constexpr const char* paging_properties = R"({
+  "page": {"type": "integer", "minimum": 1},
+  "per_page": {"type": "integer", "minimum": 1, "maximum": 100}
+})";
 
 }  // namespace platen::gateway

@@ -31,8 +31,9 @@ Array catalog_rows(const Index& index, const Object& filters) {
     const std::string its_space = index.namespace_of(route.pattern);
     if (!space.empty() && its_space != space) continue;
     for (const auto& method : route.methods) {
-      if (methods.empty() || contains(methods, method))
+      if (methods.empty() || contains(methods, method)) {
         rows.emplace_back(Object{{"route", route.pattern}, {"method", method}, {"namespace", its_space}});
+      }
     }
   }
   return rows;
@@ -57,11 +58,13 @@ Answer describe_function(const Ability& /*ability*/, Call& call) {
   auto index = call.site().index(sites::Age::recent);
   if (find(*index) == index->routes().end()) index = call.site().index(sites::Age::fresh);
   const auto route = find(*index);
-  if (route == index->routes().end())
+  if (route == index->routes().end()) {
     throw Error(404, "Route not found", "Give the pattern exactly as blu-list-api-functions shows it.");
+  }
   const Json endpoint = Index::endpoint(*route, text_of(at(call.input(), "method")));
-  if (endpoint.is_null())
+  if (endpoint.is_null()) {
     throw Error(404, "Method not found for this route", "It takes " + join(route->methods, ", ") + ".");
+  }
 
   Object methods;
   for (const auto& method : texts_of(at(endpoint, "methods"))) methods[method] = true;
@@ -73,8 +76,9 @@ Answer describe_function(const Ability& /*ability*/, Call& call) {
 /// What a read of one whole item in edit context tells beyond its fields.
 void add_version(Call& call, const wordpress::Request& request, Answer& answer) {
   if (!answer.message.is_object() || request.query.contains("_fields")) return;
-  if (const auto builder = changes::builder_of(answer.message); !builder.empty())
+  if (const auto builder = changes::builder_of(answer.message); !builder.empty()) {
     answer.beside["builder"] = changes::builder_notice(builder);
+  }
   const bool is_settings = wordpress::canonical(request.route) == "/wp/v2/settings";
   if (call.is_read_only() || (at(answer.message, "id").is_null() && !is_settings)) return;
   const auto target = changes::find_target(call.site(), request.route);
@@ -83,8 +87,9 @@ void add_version(Call& call, const wordpress::Request& request, Answer& answer) 
   const auto whole = is_settings || at(request.query, "context") == "edit"
                          ? wordpress::Reply{.body = answer.message}
                          : changes::read_item(call.site(), target, editable);
-  if (whole.ok())
+  if (whole.ok()) {
     answer.beside["version"] = changes::version_of(changes::state_of(*target.kind, whole.body, editable));
+  }
 }
 
 Answer run_function(const Ability& ability, Call& call) {
@@ -133,8 +138,8 @@ void add_api_abilities(Abilities& abilities) {
       .effect = Effect::read,
       .capability = "edit_posts",
       .properties = R"({
-        "namespace": {"type": "string", "minLength": 1, "maxLength": 100,
-                      "pattern": "^ */?[A-Za-z0-9_.-]+(/[A-Za-z0-9_.-]+)*/? *$", "description": "Such as wp/v2."},
+        "namespace": {"type": "string", "minLength": 1, "maxLength": 100, "description": "Such as wp/v2.",
+                      "pattern": "^ */?[A-Za-z0-9_.-]+(/[A-Za-z0-9_.-]+)*/? *$"},
         "methods": {"type": "array", "items": {"type": "string", "enum": ["GET", "POST", "PATCH", "DELETE"]},
                     "uniqueItems": true, "maxItems": 4},
         "search": {"type": "string", "minLength": 1, "maxLength": 200, "description": "Part of the route."},

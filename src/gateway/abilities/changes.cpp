@@ -12,9 +12,10 @@ constexpr std::int64_t changes_per_page = 20;
 
 changes::Search search_for(Call& call) {
   changes::Search search;  // Which finds nothing, as a Read only caller may make no change.
-  if (!call.is_read_only())
+  if (!call.is_read_only()) {
     search =
         call.caller().is_owner ? changes::all_changes() : changes::changes_open_to(*call.site().account());
+  }
   search.site_id = call.site().site().id;
   return search;
 }
@@ -37,16 +38,18 @@ Answer list_changes(const Ability& /*ability*/, Call& call) {
   }
   changes::Search search = search_for(call);
   search.actor = text_of(at(call.input(), "by"));
-  if (const Json& since = at(call.input(), "since"); !is_blank(since))
+  if (const Json& since = at(call.input(), "since"); !is_blank(since)) {
     search.since = parse_past(text_of(since));
+  }
   const auto entries = journal.find(search);
 
   const auto page = integer_of(at(call.input(), "page")).value_or(1);
   Array rows;
   std::int64_t index = 0;
   for (const auto& entry : entries) {
-    if (index++ / changes_per_page == page - 1)
+    if (index++ / changes_per_page == page - 1) {
       rows.emplace_back(changes::describe_change(call.site(), journal, entry, false));
+    }
   }
   return {
       .message = std::move(rows),
@@ -55,8 +58,9 @@ Answer list_changes(const Ability& /*ability*/, Call& call) {
 }
 
 Answer undo(const Ability& ability, Call& call) {
-  if (!call.change().options().if_version.empty())
+  if (!call.change().options().if_version.empty()) {
     throw gate::Refusal::invalid_input(ability.name, "undo takes no if_version.");
+  }
   Json ids = at(call.input(), "change_id");
   coerce(Object{{"type", "array"}}, ids);
   std::vector<changes::Entry> entries;
@@ -92,7 +96,8 @@ void add_change_abilities(Abilities& abilities) {
       .effect = Effect::update,
       .capability = "edit_posts",
       .properties = R"({
-        "change_id": {"type": ["integer", "array", "string"], "maxItems": 5000, "description": "One id, or a list of them."},
+        "change_id": {"type": ["integer", "array", "string"], "maxItems": 5000,
+                      "description": "One id, or a list of them."},
         "force": {"type": "boolean", "description": "Overwrite later edits of the same fields."}
       })",
       .required = {"change_id"},

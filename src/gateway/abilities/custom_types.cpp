@@ -21,7 +21,8 @@ constexpr const char* type_property =
 constexpr const char* item_properties =
     R"({"id": {"type": ["integer", "string"], "description": "For a template, theme//name."}})";
 constexpr const char* text_properties = R"({
-  "title": {"type": "string"}, "content": {"type": "string"}, "excerpt": {"type": "string"}, "status": {"type": "string"}
+  "title": {"type": "string"}, "content": {"type": "string"},
+  "excerpt": {"type": "string"}, "status": {"type": "string"}
 })";
 
 const Strings& summary_fields() {
@@ -142,8 +143,9 @@ Answer search(const Ability& ability, Call& call) {
           ? page_of_templates(call, request, page, per_page)
           : page_of_items(call, request, fields.empty() ? summary_fields() : fields, page, per_page);
   Array results;
-  for (const Json& row : items_of(found.message))
+  for (const Json& row : items_of(found.message)) {
     results.push_back(fields.empty() ? summary_of(row) : select_fields(row, fields));
+  }
   return {.message = Object{{"post_type", type.slug},
                             {"results", results},
                             {"total", at(found.beside, "total")},
@@ -232,7 +234,7 @@ void add_custom_type_abilities(Abilities& abilities) {
       .capability = "edit_posts",
       .properties = properties_of({type_property, search_property, R"({
         "author": {"type": "integer"},
-        "status": {"type": "string", "default": "publish", "description": "Also draft, any, trash and others."}
+        "status": {"type": "string", "default": "publish", "description": "Also draft, any or trash."}
       })",
                                    paging_properties}),
       .required = {"post_type"},

@@ -41,8 +41,9 @@ std::vector<Rendition> renditions_of(const Json& item, const std::string& wanted
   std::vector renditions{is_listed ? rendition(wanted, at(sizes, wanted), at(sizes, wanted))
                                    : rendition("full", item, at(item, "media_details"))};
   for (const auto& [size, file] : members_of(sizes)) {
-    if (auto smaller = rendition(size, file, file); smaller.width < renditions.front().width)
+    if (auto smaller = rendition(size, file, file); smaller.width < renditions.front().width) {
       renditions.push_back(smaller);
+    }
   }
   std::ranges::stable_sort(renditions, std::greater(), &Rendition::width);
   return renditions;
@@ -58,8 +59,9 @@ std::optional<std::string> fetch(Call& call, const Rendition& file, std::size_t 
     if (error.status() == 413) return std::nullopt;
     throw;
   }
-  if (response.status >= 500)
+  if (response.status >= 500) {
     throw Error(502, fmt::format("The site answered HTTP {} for the file.", response.status), "Try again.");
+  }
   if (response.status != 200 || wordpress::is_page_in_place_of(file.mime_type, response)) {
     throw Error(404, file.size == "full" ? "File not found" : "Requested size not found",
                 fmt::format("The library lists it, but {} does not give it.", file.url));
@@ -78,13 +80,15 @@ Answer get_file(const Ability& /*ability*/, Call& call) {
     const bool is_image = file.mime_type.starts_with("image/");
     const auto bytes = fetch(call, file, is_image ? max_image_bytes : max_file_bytes);
     if (!bytes) continue;
-    if (!is_image)
+    if (!is_image) {
       return {.message =
                   Object{{"results", to_base64(*bytes)}, {"type", "file"}, {"mimeType", file.mime_type}}};
+    }
     Answer answer{.message = Object{{"data", to_base64(*bytes)}, {"mimeType", file.mime_type}},
                   .form = Answer::Form::image};
-    if (&file != &renditions.front())
+    if (&file != &renditions.front()) {
       answer.beside["note"] = fmt::format("That size is too large to send; this is the size {}.", file.size);
+    }
     return answer;
   }
   return {
@@ -132,9 +136,10 @@ void add_media_abilities(Abilities& abilities) {
       .description = "See an image, or get a small file's bytes.",
       .effect = Effect::read,
       .capability = "upload_files",
-      .properties = properties_of(
-          {id_property,
-           R"({"size": {"type": "string", "default": "full", "description": "thumbnail, medium, large or full."}})"}),
+      .properties = properties_of({id_property,
+                                   R"({
+        "size": {"type": "string", "default": "full", "description": "thumbnail, medium, large or full."}
+      })"}),
       .required = {"id"},
       .closed = true,
       .handler = get_file,

@@ -18,8 +18,9 @@ std::function<bool(const std::string&)> name_filter(const std::string& text) {
   static const Pattern delimited("/(.+)/[a-z]*");
   if (const auto parts = delimited.groups(text)) {
     const Pattern expression(parts->front());
-    if (expression.valid())
+    if (expression.valid()) {
       return [expression](const std::string& name) { return expression.occurs_in(name); };
+    }
   }
   return [piece = fold(text)](const std::string& name) { return contains(fold(name), piece); };
 }
@@ -38,8 +39,9 @@ Answer list_terms(const Ability& ability, Call& call) {
   Array rows;
   for (const Json& term : call.site().rest().get_all(request.route, request.query, max_terms_read)) {
     const std::string name = content::decode_entities(text_of(at(term, "name")));
-    if (std::ranges::any_of(filters, [&](const auto& keeps) { return keeps(name); }))
+    if (std::ranges::any_of(filters, [&](const auto& keeps) { return keeps(name); })) {
       rows.push_back(select_fields(term, fields));
+    }
   }
   return {.message = rows, .beside = {{"total", rows.size()}, {"page", 1}, {"pages", 1}}};
 }
@@ -63,8 +65,9 @@ class TermMaker {
     const auto is_listed = [&](const Array& terms) {
       return std::ranges::count(terms, changes::id_in(term), changes::id_in) > 0;
     };
-    if (!is_listed(created_) && !is_listed(existing_))
+    if (!is_listed(created_) && !is_listed(existing_)) {
       (exists ? existing_ : created_).push_back(select_fields(term, row));
+    }
     return changes::id_in(term);
   }
 
@@ -94,8 +97,9 @@ Answer add_terms(const Ability& ability, Call& call) {
   std::int64_t parent = 0;
   for (const auto& entry : entries) {
     if (chains || !nests) parent = 0;
-    for (const auto& name : chains ? split(entry, ">") : Strings{trim(entry)})
+    for (const auto& name : chains ? split(entry, ">") : Strings{trim(entry)}) {
       parent = maker.make(name, parent);
+    }
   }
   return maker.answer();
 }
@@ -118,8 +122,10 @@ void add_taxonomy(Abilities& abilities, const Taxonomy& taxonomy) {
       .description = fmt::format("List every product {}.", noun),
       .effect = Effect::read,
       .capability = "edit_products",
-      .properties = R"({"patterns": {"type": "array", "items": {"type": "string"}, "maxItems": 5,
-                                     "description": "Keep names that hold one of these texts or /regexes/."}})",
+      .properties = R"({
+        "patterns": {"type": "array", "items": {"type": "string"}, "maxItems": 5,
+                     "description": "Keep names that hold one of these texts or /regexes/."}
+      })",
       .rest = "GET " + route,
       .row = taxonomy.row,
       .handler = list_terms,
@@ -171,8 +177,10 @@ void add_product_term_abilities(Abilities& abilities) {
   add_taxonomy(
       abilities,
       {.label = "Category", .plural_label = "Categories", .row = {"id", "name", "parent"}, .add_options = R"({
-    "hierarchical": {"type": "boolean", "default": false, "description": "Make each a child of the one before."},
-    "is_google_tax": {"type": "boolean", "default": false, "description": "Each entry is a chain such as A > B > C."}
+    "hierarchical": {"type": "boolean", "default": false,
+                     "description": "Make each a child of the one before."},
+    "is_google_tax": {"type": "boolean", "default": false,
+                     "description": "Each entry is a chain such as A > B > C."}
   })"});
   add_taxonomy(abilities, {.label = "Tag", .plural_label = "Tags", .row = {"id", "name"}});
   add_taxonomy(abilities, {.label = "Brand", .plural_label = "Brands", .row = {"id", "name"}});

@@ -15,10 +15,14 @@ constexpr const char* product_properties = R"({
   "short_description": {"type": "string"},
   "regular_price": {"type": "string", "description": "Such as 19.99."},
   "sale_price": {"type": "string", "description": "Empty for none."},
-  "categories": {"type": "array", "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
-  "tags": {"type": "array", "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
-  "brands": {"type": "array", "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
-  "status": {"type": "string", "enum": ["draft", "pending", "private", "publish", "future", "auto-draft", "trash"]}
+  "categories": {"type": "array",
+      "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
+  "tags": {"type": "array",
+      "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
+  "brands": {"type": "array",
+      "items": {"type": ["object", "integer"], "properties": {"id": {"type": "integer"}}}},
+  "status": {"type": "string",
+      "enum": ["draft", "pending", "private", "publish", "future", "auto-draft", "trash"]}
 })";
 
 Answer add_product(const Ability& ability, Call& call) {
@@ -66,8 +70,9 @@ Answer update_product(const Ability& ability, Call& call) {
     for (const char* field : {"categories", "tags", "brands"}) {
       if (!at(request.body, field).is_array()) continue;
       Array& terms = request.body[field].get_array();
-      if (replaces && terms.empty())
+      if (replaces && terms.empty()) {
         assign(request.body, changes::body_for(changes::kind_named("product"), {{field, Array()}}, product));
+      }
       if (replaces || terms.empty()) continue;
       for (const Json& present : items_of(at(product, field))) {
         if (std::ranges::count(terms, changes::id_in(present), changes::id_in) == 0) terms.push_back(present);

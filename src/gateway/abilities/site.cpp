@@ -1,4 +1,6 @@
 // A site's settings and its make-up, and the list of sites.
+#include <boost/json/value_from.hpp>
+
 #include <future>
 
 #include "content/markup.h"
@@ -13,9 +15,8 @@ Answer get_settings(const Ability& ability, Call& call) {
   // Plugins keep their keys among the settings.
   static const Strings core = split(
       "title description url timezone date_format time_format start_of_week language use_smilies "
-      "default_category "
-      "default_post_format posts_per_page show_on_front page_on_front page_for_posts default_ping_status "
-      "default_comment_status site_logo site_icon",
+      "default_category default_post_format posts_per_page show_on_front page_on_front page_for_posts "
+      "default_ping_status default_comment_status site_logo site_icon",
       " ");
   const auto request = request_for(ability, call);
   Answer answer = read_one(call, changes::find_target(call.site(), request.route), take_fields(call.input()));
@@ -116,8 +117,9 @@ Answer get_site_info(const Ability& /*ability*/, Call& call) {
 
 Answer list_sites(const Ability& /*ability*/, Call& call) {
   Array rows;
-  for (const auto& site : call.reachable())
+  for (const auto& site : call.reachable()) {
     rows.emplace_back(Object{{"site", site.slug}, {"title", site.title}, {"url", site.address.url}});
+  }
   return {.message = std::move(rows)};
 }
 

@@ -45,9 +45,10 @@ Answer get_active_id(const Ability& /*ability*/, Call& call) {
 Answer get_active_styles(const Ability& /*ability*/, Call& call) {
   const ActiveTheme theme = active_theme(call);
   Json styles = at(theme.own_styles(call), "styles");
-  if (theme.styles_id)
+  if (theme.styles_id) {
     styles =
         merge_styles(styles, members_of(at(call.site().rest().get(theme.record_route()), "styles")), nullptr);
+  }
   if (is_blank(styles)) throw Error(404, "No active global styles found.", needs_block_theme);
   return {.message = std::move(styles)};
 }
@@ -69,8 +70,9 @@ Answer update_styles(const Ability& ability, Call& call) {
   const Json own = theme.own_styles(call);
 
   const auto merge = [&](const Object& stored, wordpress::Request& request) {
-    for (const auto& [tree, change] : sent)
+    for (const auto& [tree, change] : sent) {
       request.body[tree] = merge_styles(at(stored, tree), change, at(own, tree));
+    }
     return true;
   };
   Answer answer = write_one(
@@ -113,7 +115,8 @@ void add_style_abilities(Abilities& abilities) {
               "type": ["object", "array", "null"],
               "properties": {"theme": {"type": ["array", "null"], "items": {
                 "type": "object",
-                "properties": {"slug": {"type": "string"}, "color": {"type": "string"}, "name": {"type": "string"}},
+                "properties": {"slug": {"type": "string"}, "color": {"type": "string"},
+                               "name": {"type": "string"}},
                 "required": ["slug", "color", "name"]
               }}}
             }}},
@@ -121,7 +124,10 @@ void add_style_abilities(Abilities& abilities) {
             "spacing": {"type": "object"}
           }
         },
-        "styles": {"type": "object", "description": "theme.json styles: what is used, such as {\"color\":{\"text\":\"var:preset|color|base\"}}."}
+        "styles": {
+          "type": "object",
+          "description": "theme.json styles in use, such as {\"color\":{\"text\":\"var:preset|color|base\"}}."
+        }
       })",
       .handler = update_styles,
       .hints = annotations(false, true, true),
