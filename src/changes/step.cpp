@@ -20,7 +20,9 @@ void Step::conclude(const Object& state_before, const Object& state_after, const
   outcome = Outcome::written;
   before.clear();
   after.clear();
-  const bool is_draft = contains({"draft", "pending", "auto-draft"}, text_of(at(state_after, "status")));
+  const auto is_draft = [](const Object& state) {
+    return contains({"draft", "pending", "auto-draft"}, text_of(at(state, "status")));
+  };
   const bool date_given = std::ranges::any_of(
       sent, [](const auto& field) { return is_floating_date(field.key()) && !field.value().is_null(); });
   for (const auto& field : united(keys_of(state_after), keys_of(sent))) {
@@ -32,7 +34,7 @@ void Step::conclude(const Object& state_before, const Object& state_after, const
     if (is_floating_date(field) && !date_given) {
       if (sent.contains(field)) {
         to = nullptr;
-      } else if (is_draft || field.starts_with("date_created")) {
+      } else if (is_draft(state_after) || !is_draft(state_before) || field.starts_with("date_created")) {
         continue;
       } else {
         from = nullptr;

@@ -18,10 +18,10 @@ http::Url read_address(const std::string& text) {
 
 void check_host_and_origin(const http::Headers& headers, const Settings& settings) {
   const http::Url host = read_address(headers.get("Host"));
-  const bool host_listed = std::ranges::any_of(
-      united(settings.hosts, {settings.listen}),
-      [&](const auto& listed) { return !host.host.empty() && read_address(listed).host == host.host; });
-  if (!host.is_loopback() && !host_listed) {
+  const auto is_host = [&](const auto& listed) {
+    return !host.host.empty() && read_address(listed).host == host.host;
+  };
+  if (!host.is_loopback() && !is_host(settings.listen) && std::ranges::none_of(settings.hosts, is_host)) {
     throw Error(403,
                 fmt::format("The host name \"{}\" is not one of this server's.", shorten(host.host, 100)),
                 "If it is, add it to server.hosts.");

@@ -4,10 +4,7 @@
 
 namespace platen::gateway {
 
-/// An answer as callers read it: in its wrapper, or bare, and cut to fit.
-Object wrap(gate::Answer answer, const gate::Call& call);
-
-/// An answer as the result of an MCP tool.
+/// An answer as the result of an MCP tool: in its wrapper, or bare, and cut to fit.
 Object tool_result(gate::Answer answer, const gate::Call& call);
 
 }  // namespace platen::gateway

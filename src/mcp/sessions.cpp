@@ -16,6 +16,13 @@ std::string Sessions::open(const std::string& owner) {
 }
 
 bool Sessions::use(const std::string& id, const std::string& owner) {
+  // Most requests follow one in the same session, and then there is nothing new to write down.
+  if (database_.number(
+          "SELECT 1 FROM sessions AS s WHERE id = $1 AND owner = $2 AND used_at > $3 AND NOT EXISTS (SELECT "
+          "1 FROM sessions WHERE owner = $2 AND id <> $1 AND used_at >= s.used_at)",
+          {id, owner, now() - 1000})) {
+    return true;
+  }
   return database_
       .number("UPDATE sessions SET used_at = $3 WHERE id = $1 AND owner = $2 AND used_at >= $4 RETURNING 1",
               {id, owner, now(), now() - millis(idle_limit)})

@@ -11,10 +11,9 @@ Object result_with(Object block) {
 
 }  // namespace
 
-Object structured_result(Object value, bool is_error) {
-  Json structured = std::move(value);
-  Object result = result_with({{"type", "text"}, {"text", dump(structured)}});
-  result["structuredContent"] = std::move(structured);
+Object structured_result(Json value, std::string_view value_as_text, bool is_error) {
+  Object result = result_with({{"type", "text"}, {"text", value_as_text}});
+  result["structuredContent"] = std::move(value);
   if (is_error) result["isError"] = true;
   return result;
 }

@@ -21,7 +21,7 @@ class Tools {
 };
 
 // Clients show a model either the text or the structured content, so each of these is complete in both.
-Object structured_result(Object value, bool is_error);
+Object structured_result(Json value, std::string_view value_as_text, bool is_error);
 Object error_result(const std::string& text);
 Object image_result(const std::string& base64, const std::string& mime_type);
 

@@ -121,7 +121,14 @@ const collections = {
   // A post's comments cannot be brought back with it, so these are all on the first post, which is never deleted.
   comments: {
     fields: { content: markupText, author_name: word, status: either('approved', 'hold') },
-    start: () => ({ post: 1, content: markupText(), author_name: word(), author_email: 'ann@example.test' }),
+    // Left to itself, WordPress reads the clock twice for a comment's two dates, and evens them out later.
+    start: () => ({
+      post: 1,
+      date: '2020-05-01T10:00:00',
+      content: markupText(),
+      author_name: word(),
+      author_email: 'ann@example.test',
+    }),
   },
   menus: {
     fields: { name: text, description: textOrNone, locations: either([], ['pier']) },
