@@ -81,10 +81,14 @@ Reply read(sites::Connection& site, Draft& draft) {
   return reply;
 }
 
-/// WordPress puts the caller's address and browser on a comment that it updates, unless it is given others.
-void keep_comment_origin(Draft& draft) {
-  if (!draft.target().is("comment") || draft.step.action != Action::update) return;
-  for (const auto& [field, value] : pick(draft.before, {"author_ip", "author_user_agent"})) {
+/// Sends again the fields that WordPress resets when an update leaves them out: it empties a menu's
+/// description, and puts the caller's address and browser on a comment.
+void keep_fragile_fields(Draft& draft) {
+  if (draft.step.action != Action::update) return;
+  Strings fragile;
+  if (draft.target().is("menu")) fragile = {"description"};
+  if (draft.target().is("comment")) fragile = {"author_ip", "author_user_agent"};
+  for (const auto& [field, value] : pick(draft.before, fragile)) {
     if (!is_blank(value)) draft.write.request.body.emplace(field, value);
   }
 }
@@ -99,7 +103,7 @@ bool guard(Change& change, Draft& draft) {
       !write.prepare(open_state_of(*draft.target().kind, draft.item, draft.recorded), write.request)) {
     return false;
   }
-  keep_comment_origin(draft);
+  keep_fragile_fields(draft);
   if (write.guards == Guards::undo || draft.deletes()) return true;
   guard_shop_write(change.site(), draft.target(), draft.before, write.request.body);
   const Object sent = draft.sent();

@@ -120,8 +120,8 @@ class Finder {
   void of_order(bool permanent) {
     found_.gaps.emplace_back(
         permanent ? "Undo brings the order back under a new number and date, without its notes and refunds."
-                  : "Undo takes the order out of the trash, but its notes stay hidden. Restore in wp-admin "
-                    "brings back both.");
+                  : "Undo takes the order out of the trash, but its notes may stay hidden. Restore in "
+                    "wp-admin brings back both.");
   }
 
  private:

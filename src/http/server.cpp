@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 
 #include <condition_variable>
-#include <set>
+#include <map>
 #include <thread>
 
 #include "base/error.h"
@@ -222,7 +222,7 @@ class Server::Listener {
     shutdown(acceptor_.native_handle(), SHUT_RDWR);
     thread_.join();
     std::unique_lock lock(mutex_);
-    for (const int socket : open_) shutdown(socket, SHUT_RD);
+    for (const auto& connection : open_) shutdown(connection.first, SHUT_RD);
     all_closed_.wait(lock, [&] { return open_.empty(); });
   }
 
@@ -252,8 +252,9 @@ class Server::Listener {
       return;
     }
     const int descriptor = socket.native_handle();
-    std::thread([this, stop, own = std::move(socket)]() mutable { converse(std::move(own), stop); }).detach();
-    open_.insert(descriptor);
+    open_.emplace(descriptor, std::jthread([this, stop, own = std::move(socket)]() mutable {
+                    converse(std::move(own), stop);
+                  }));
   }
 
   void converse(tcp::socket socket, const std::stop_token& stop) {
@@ -262,9 +263,9 @@ class Server::Listener {
     } catch (const std::exception& failure) {
       log_warning(fmt::format("A connection failed: {}", failure.what()));
     }
+    std::jthread earlier;  // Joined once the lock is released.
     const std::scoped_lock lock(mutex_);
-    open_.erase(socket.native_handle());
-    const tcp::socket closing = std::move(socket);  // Before the listener, and so its context, can go.
+    earlier = std::exchange(last_ended_, std::move(open_.extract(socket.native_handle()).mapped()));
     all_closed_.notify_all();
   }
 
@@ -275,7 +276,8 @@ class Server::Listener {
   tcp::endpoint endpoint_;
   std::mutex mutex_;
   std::condition_variable all_closed_;
-  std::set<int> open_;
+  std::map<int, std::jthread> open_;  ///< By socket.
+  std::jthread last_ended_;           ///< Each thread that ends joins the one before it.
   std::jthread thread_;
 };
 

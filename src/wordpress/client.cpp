@@ -36,6 +36,7 @@ struct Client::Attempt {
   http::Url url;
   http::Response response;
   std::optional<Reply> reply;
+  bool enveloped = false;  ///< It asked for the status and headers to be put in the body.
 
   /// The web server refused it before PHP ran.
   bool blocked() const {
@@ -82,7 +83,10 @@ Reply Client::send(const Request& request) const {
     const int status = result.response.status;
     throw !reads && (status < 300 || status >= 500) ? with_unknown_outcome(error) : error;
   }
-  if (result.reply->headers_lost && !quirks_->loses_headers.exchange(true) && reads) return send(request);
+  if (result.reply->headers_lost && !result.enveloped) {
+    quirks_->loses_headers = true;
+    if (reads) return send(request);
+  }
   return std::move(*result.reply);
 }
 
@@ -115,7 +119,7 @@ Client::Attempt Client::attempt(const Request& request, bool plain_routes, bool 
 
   try {
     if (cancelled_ && cancelled_()) throw http::Failure(http::Failure::Kind::cancelled, false, "cancelled");
-    Attempt result{.url = outgoing.url, .response = http_.send(outgoing)};
+    Attempt result{.url = outgoing.url, .response = http_.send(outgoing), .enveloped = envelope};
     for (int hop = 0; request.method == "GET"; ++hop) {
       const auto next = http::redirect_target(outgoing.url, result.response);
       // Only to another spelling of the same request, as language plugins redirect.

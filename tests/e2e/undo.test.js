@@ -528,6 +528,14 @@ describe('settings and design', () => {
     assert.deepEqual((await wp.get(`menus/${holder.id}`)).locations, ['pier']);
   });
 
+  test('a menu keeps its description through an update of another field, and its undo', async () => {
+    const { id } = await addTerm('menus', { description: 'Top' });
+    const answer = await api('POST', `/wp/v2/menus/${id}`, { name: unique('Renamed ') });
+    assert.equal((await wp.get(`menus/${id}`)).description, 'Top');
+    await undone(answer);
+    assert.equal((await wp.get(`menus/${id}`)).description, 'Top');
+  });
+
   test('a deleted menu comes back with its items, nested and in order', async () => {
     const { id } = await addTerm('menus');
     const page = await addPage({ title: 'Moorings' });
