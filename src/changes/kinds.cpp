@@ -30,7 +30,7 @@ const Kind* built_in_kind(const std::string& collection) {
       {Pattern(R"(/wc(/v[23]|-analytics)/products/\d+/variations)"), "variation"},
       {Pattern("/wc(/v[23]|-analytics)/products/(categories|tags|brands)"), "product term"},
       {Pattern("/wc(/v[23]|-analytics)/orders"), "order"},
-      {Pattern("/wc(/v[23]|-analytics)/coupons"), "coupon"},
+
   };
   for (const auto& route : routes) {
     if (route.collection.matches(collection)) return &kind_named(route.kind);
@@ -149,12 +149,6 @@ const std::vector<Kind>& all_kinds() {
        .shown = words("number total_tax shipping_total discount_total date_paid refunds"),
        .has_trash = true,
        .capability = "edit_shop_orders"},
-      {.name = "coupon",
-       .family = "post",
-       .editable = words("code amount status discount_type description date_expires meta_data"),
-       .row = words("id code amount discount_type"),
-       .has_trash = true,
-       .capability = "edit_shop_coupons"},
       {.name = "other", .capability = "manage_options", .own_capability = "edit_posts"},
   };
   return kinds;

@@ -23,7 +23,7 @@ Object newest_first(sites::Connection& site, const Target& collection, int count
 
 /// Whether the item has the name that the step gave it or, if it gave none, the values.
 bool looks_like(const Object& state, const Step& step) {
-  for (const char* field : {"username", "name", "code", "title", "slug"}) {
+  for (const char* field : {"username", "name", "title", "slug"}) {
     if (!is_blank(at(step.after, field))) return holds(at(state, field), at(step.after, field));
   }
   return holds(state, pick(step.after, keys_of(state)));

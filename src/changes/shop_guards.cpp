@@ -129,7 +129,8 @@ void guard_product(sites::Connection& site, const Object& before, Object& body) 
 void guard_shop_write(sites::Connection& site, const Target& target, const Object& before, Object& body) {
   if (target.is("product") || target.is("variation")) guard_product(site, before, body);
   if (target.is("order")) guard_order(site, body);
-  if (target.is("coupon")) require_prices(body, {"amount", "minimum_amount", "maximum_amount"});
+  static const Pattern coupons(R"(/wc(/v\d|-analytics)/coupons(/\d+)?)");
+  if (coupons.matches(target.route())) require_prices(body, {"amount", "minimum_amount", "maximum_amount"});
 }
 
 }  // namespace platen::changes

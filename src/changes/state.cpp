@@ -10,7 +10,7 @@ namespace platen::changes {
 namespace {
 
 bool is_shop(const Kind& kind) {
-  return contains({"product", "variation", "product term", "order", "coupon"}, kind.name);
+  return contains({"product", "variation", "product term", "order"}, kind.name);
 }
 
 /// What can be written of the entries in WooCommerce's lists.
@@ -173,7 +173,7 @@ std::string version_of(const Object& state) {
 }
 
 std::string title_of(const Object& state) {
-  for (const char* field : {"title", "name", "username", "code"}) {
+  for (const char* field : {"title", "name", "username"}) {
     const std::string text = text_of(at(state, field));
     if (!text.empty()) return shorten(content::plain_text(text), 80);
   }

@@ -113,7 +113,7 @@ class Run {
 
 }  // namespace
 
-Object undo(Change& change, std::vector<Entry> entries, bool force) {
+Object undo(Change& change, const std::vector<Entry>& entries, bool force) {
   // Two undos at once could both bring the same item back.
   const auto lease =
       change.journal().leases().take(change.site().site().address.url + " undo", writer_patience);

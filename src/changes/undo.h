@@ -11,6 +11,6 @@ namespace platen::changes {
 ///
 /// Throws a 409 Error if a field has been changed since, unless `force`, and if nothing can be undone. What
 /// can be seen beforehand stops the call before anything is written.
-Object undo(Change& change, std::vector<Entry> entries, bool force);
+Object undo(Change& change, const std::vector<Entry>& entries, bool force);
 
 }  // namespace platen::changes

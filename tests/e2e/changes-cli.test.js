@@ -165,6 +165,15 @@ describe('platen undo', () => {
     assert.equal(await titleOf(other), 'By the editor');
   });
 
+  test("--since does not count the person's own undos as another assistant's changes", async () => {
+    const { output, write } = await newDesk();
+    const [one, other] = [await addPost(), await addPost()];
+    await write('writer', 'blu-update-post', { id: one.id, title: 'Changed' });
+    await output(['undo', await write('writer', 'blu-update-post', { id: other.id, title: 'Changed' })]);
+    await output(['undo', '--since', '1h']);
+    assert.deepEqual([await titleOf(one), await titleOf(other)], [one.title.raw, other.title.raw]);
+  });
+
   test('--since leaves the site as it began when the assistant has undone some of its own changes', async () => {
     const { output, write } = await newDesk();
     const post = await addPost();

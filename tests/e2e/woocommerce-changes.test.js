@@ -166,6 +166,8 @@ describe('what WooCommerce would corrupt in silence is refused', () => {
     await assertRefused(api('POST', `/PRODUCTS/0${mug.id}/`, { regular_price: 'abc' }), /regular_price/);
   });
 
+  test('a bad amount for a coupon', () => assertRefused(api('POST', '/coupons', { code: 'a', amount: '5%' }), /amount/));
+
   test('a bad price for a variation', async () => {
     const { id, route } = await addVariableProduct(['publish']);
     const [variation] = await variationsOf(id);

@@ -38,7 +38,7 @@ std::string raw_text(const Json& field) {
 std::string excerpt_of(const Json& item) {
   // WordPress makes a rendered excerpt up if there is none, but longer than this one.
   const Json& own = at(item, "excerpt");
-  const std::string written = content::plain_text(raw_text(own));
+  std::string written = content::plain_text(raw_text(own));
   if (!written.empty() && (at(own, "raw").is_string() || !written.ends_with("…]"))) return written;
   Strings words = split(content::plain_text(shorten(raw_text(at(item, "content")), 20'000)), " ");
   if (words.size() > excerpt_words) {
