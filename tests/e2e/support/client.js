@@ -1,4 +1,4 @@
-// The official MCP SDK client, with a short way to call an ability.
+// The official MCP SDK client, with short ways to call an ability and a tool of the panel.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -23,6 +23,12 @@ export class GatewayClient extends Client {
     });
     if (!result.structuredContent) throw new Error(`${name} gave no structuredContent: ${JSON.stringify(result)}`);
     return result.structuredContent;
+  }
+
+  /** Calls one of the panel's tools, and gives `isError` beside the fields of the JSON that it answered with. */
+  async tool(name, args = {}) {
+    const { isError = false, content } = await this.callTool({ name, arguments: args });
+    return { isError, ...JSON.parse(content[0].text) };
   }
 }
 

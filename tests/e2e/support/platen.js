@@ -23,14 +23,17 @@ class Platen {
   #clients = [];
   #processes = [];
   #keyCount = 0;
+  #command;
 
-  constructor(env) {
+  constructor(env, command) {
+    this.#command = command;
     this.env = { ...cleanEnvironment(), PLATEN_DATA: this.dataDir, PLATEN_OFFLINE: '1', ...env };
   }
 
   /** Starts `platen ARGS` and leaves it running, for a dialogue. Not async. See `start` in process.js. */
   spawn(args, { input, env, cwd } = {}) {
-    const running = start(binary, args, { input, cwd, env: { ...this.env, ...env } });
+    const [program, ...leading] = this.#command;
+    const running = start(program, [...leading, ...args], { input, cwd, env: { ...this.env, ...env } });
     this.#processes.push(running);
     return running;
   }
@@ -91,7 +94,9 @@ class Platen {
    * @returns {Promise<import('./client.js').GatewayClient>}
    */
   async stdioClient({ args = [], env } = {}) {
-    return this.#keep(await connectStdio({ command: binary, args: ['stdio', ...args], env: { ...this.env, ...env } }));
+    const [command, ...leading] = this.#command;
+    const server = { command, args: [...leading, 'stdio', ...args], env: { ...this.env, ...env } };
+    return this.#keep(await connectStdio(server));
   }
 
   /**
@@ -127,8 +132,8 @@ class Platen {
 /**
  * A Platen with an empty data folder, offline. Not async. Call `stop()` when done.
  *
- * @param {{env?: object}} [options] Settings for all of its processes.
+ * @param {{env?: object, command?: string[]}} [options] Settings for all of its processes, and what starts them.
  */
-export function newPlaten({ env } = {}) {
-  return new Platen(env);
+export function newPlaten({ env, command = [binary] } = {}) {
+  return new Platen(env, command);
 }
