@@ -5,21 +5,25 @@ build_packages=(
   g++ cmake ninja-build ccache mold pkg-config ca-certificates
   libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
   libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
-  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev
+  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
+hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client)
+browser_packages=()
 test_packages=(libgtest-dev libgmock-dev sqlite3)
 lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
 
 # These often come from outside apt, and Debian's package would then clash with the user's own.
 command -v caddy >/dev/null || site_packages+=(caddy)
-command -v npm >/dev/null || test_packages+=(nodejs npm)
+command -v npm >/dev/null || { test_packages+=(nodejs npm) && hosting_packages+=(nodejs npm); }
+# Chromium needs a session bus. Left to choose one, apt would bring in the system bus and make systemd the init.
+command -v chromium >/dev/null || browser_packages+=(chromium dbus-x11)
 
 is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages GROUP...: the groups are build, site, test and lint.
+# install_packages GROUP...: the groups are build, site, hosting (which includes site), browser, test and lint.
 install_packages() {
   local group package wanted=() missing=()
   command -v apt-get >/dev/null || die "This script needs Debian 12."
@@ -27,6 +31,8 @@ install_packages() {
     case $group in
       build) wanted+=("${build_packages[@]}") ;;
       site) wanted+=("${site_packages[@]}") ;;
+      hosting) wanted+=("${site_packages[@]}" "${hosting_packages[@]}") ;;
+      browser) wanted+=("${browser_packages[@]}") ;;
       test) wanted+=("${test_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
       *) die "There is no group of packages named $group." ;;
