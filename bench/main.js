@@ -1,8 +1,11 @@
-// Runs the benchmarks on one site and prints a Markdown table. The exit status is 1 if a target is missed.
+// Runs the benchmarks and prints a Markdown table. The exit status is 1 if a target is missed.
 import { cpus } from 'node:os';
 
+import { backup } from './backup.js';
 import { catalog } from './catalog.js';
+import { creation } from './creation.js';
 import { edit } from './edit.js';
+import { fleet } from './fleet.js';
 import { load } from './load.js';
 import { memory } from './memory.js';
 import { parse } from './parse.js';
@@ -12,10 +15,14 @@ import { start } from './start.js';
 import { table } from './support/figures.js';
 import { Stage } from './support/stage.js';
 import { tools } from './tools.js';
+import { transfer } from './transfer.js';
 import { update } from './update.js';
+import { waits } from './waits.js';
 
-// `products` is last because it leaves WooCommerce active, which slows every request to the site.
-const benchmarks = { search, tools, catalog, start, memory, load, edit, update, parse, products };
+// `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
+const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
+const hosting = { creation, backup, waits, transfer, fleet };
+const benchmarks = { ...gateway, ...hosting };
 
 const asked = process.argv.slice(2);
 if (asked.some((name) => !Object.hasOwn(benchmarks, name))) {

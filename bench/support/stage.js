@@ -2,16 +2,19 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 
+import { startPanel } from '../../tests/e2e/hosting/support/panel.js';
 import { binary, newPlaten } from '../../tests/e2e/support/platen.js';
 import { root } from '../../tests/e2e/support/process.js';
 import { basicAuth, phpValue, startWordPress } from '../../tests/e2e/support/wordpress.js';
 import { HttpClient, HttpSession, StdioSession } from './clients.js';
 import { post, seededRandom } from './content.js';
 
+// Both contenders run without their throttles, which would otherwise be what is measured.
+const unthrottled = { PLATEN_LIMITS_REQUESTS_PER_MINUTE: '6000000' };
+
 export class Stage {
   http = new HttpClient();
-  // Both contenders run without their throttles, which would otherwise be what is measured.
-  platen = newPlaten({ env: { PLATEN_LIMITS_REQUESTS_PER_MINUTE: '6000000' } });
+  platen = newPlaten({ env: unthrottled });
   site;
 
   #token;
@@ -48,6 +51,14 @@ export class Stage {
   async platenOverHttp(options) {
     const { mcpUrl } = await this.serve(options);
     return new HttpSession(this.http, mcpUrl, this.#token).initialize();
+  }
+
+  /** A Platen of its own that hosts sites, with a `session` on its /mcp at the Full level. */
+  async panel() {
+    const panel = await startPanel({ env: unthrottled });
+    this.#cleanUps.push(() => panel.stop());
+    const session = await new HttpSession(this.http, `${panel.url}/mcp`, panel.token).initialize();
+    return Object.assign(panel, { session });
   }
 
   platenOverStdio() {

@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build ccache mold pkg-config ca-certificates
   libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
   libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
-  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev
+  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev libseccomp-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
 hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client)

@@ -14,6 +14,10 @@ std::string name_of(Level level) {
   return names.at(static_cast<std::size_t>(level));
 }
 
+std::string title_of(Level level) {
+  return Strings{"Read only", "Manage", "Full"}.at(static_cast<std::size_t>(level));
+}
+
 Level parse_level(std::string_view name) {
   for (const Level level : {Level::read, Level::manage, Level::full}) {
     if (name_of(level) == lower(trim(name))) return level;

@@ -47,6 +47,15 @@ const Object& members_of(const Json& value);
 std::vector<std::string> texts_of(const Json& value);
 std::vector<std::string> keys_of(const Object& object);
 Array array_of(const std::vector<std::string>& texts);
+/// The value, or null for none.
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+/// The text, or null for "".
+inline Json or_null(std::string_view text) {
+  return text.empty() ? Json() : Json(text);
+}
 
 /// Null, "", [] or {}.
 bool is_blank(const Json& value);

@@ -11,6 +11,10 @@ Pattern::Pattern(std::string_view expression) {
   compiled_ = std::make_shared<const RE2>(expression, options);
 }
 
+std::string Pattern::quoted(std::string_view text) {
+ return re2::RE2::QuoteMeta(text);
+}
+
 bool Pattern::valid() const {
   return compiled_->ok();
 }

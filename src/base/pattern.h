@@ -18,7 +18,10 @@ class Pattern {
   /// An expression that RE2 cannot read matches nothing; see valid().
   explicit Pattern(std::string_view expression);
 
-  bool valid() const;
+  /// The expression for exactly this text.
+static std::string quoted(std::string_view text);
+
+bool valid() const;
   /// Whether the whole text matches.
   bool matches(std::string_view text) const;
   bool occurs_in(std::string_view text) const;

@@ -29,10 +29,29 @@ void coerce_text(const std::string& type, Json& value) {
 
 /// valijson would run `pattern` with std::regex, which overflows the stack on long text.
 Object without_patterns(Object schema) {
+  schema.erase("pattern");
+  if (auto* items = schema.if_contains("items")) *items = without_patterns(members_of(*items));
   if (auto* properties = schema.if_contains("properties")) {
-    for (auto& property : properties->as_object()) property.value().as_object().erase("pattern");
+    for (auto& property : properties->as_object()) property.value() = without_patterns(property.value().as_object());
   }
   return schema;
+}
+
+/// Why the first text in `value` that misses its pattern does so.
+std::optional<std::string> missed_pattern(const Json& schema, const Json& value, const std::string& path) {
+  const std::string pattern = text_of(at(schema, "pattern"));
+  if (!pattern.empty() && value.is_string() && !Pattern("(?-i)" + pattern).occurs_in(value.get_string())) {
+    return fmt::format("{} must match {}.", path, pattern);
+  }
+  for (const Json& item : items_of(schema.is_null() ? schema : value)) {
+    if (auto fault = missed_pattern(at(schema, "items"), item, "Each of " + path)) return fault;
+  }
+  for (const auto& [name, property] : members_of(at(schema, "properties"))) {
+    const Json& member = at(value, name);
+    if (member.is_null()) continue;
+    if (auto fault = missed_pattern(property, member, (path.empty() ? "" : path + ".") + std::string(name))) return fault;
+  }
+  return std::nullopt;
 }
 
 std::string broken_rule(const std::string& complaint, const Json& schema, const Json& value) {
@@ -124,22 +143,27 @@ bool Schema::declares(std::string_view property) const {
   return !at(json_, "properties", property).is_null();
 }
 
+void Schema::add_defaults(Object& input) const {
+  for (const auto& [name, property] : members_of(at(json_, "properties"))) {
+    if (const Json& preset = at(property, "default"); !preset.is_null()) input.emplace(name, preset);
+  }
+}
+
 std::optional<std::string> Schema::conform(Object& input) const {
   for (const auto& [name, property] : members_of(at(json_, "properties"))) {
     Json* member = input.if_contains(name);
     if (member == nullptr) continue;
-    if (member->is_null()) {
+    if (member->is_null() && !contains(texts_of(at(property, "type")), "null")) {
       input.erase(name);  // Some clients send null for each input that they leave out.
       continue;
     }
     coerce(property, *member);
-    const std::string pattern = text_of(at(property, "pattern"));
-    if (!pattern.empty() && member->is_string() && !Pattern(pattern).occurs_in(member->get_string())) {
-      return fmt::format("{} must match {}.", std::string_view(name), pattern);
     }
-  }
+const Json value = input;
+  for (const auto& [name, property] : members_of(at(json_, "properties"))) {
+ if (auto fault = missed_pattern(property, at(value, name), name)) return fault;
+}
 
-  const Json value = input;
   valijson::ValidationResults results;
   if (valijson::Validator().validate(*compiled_, Adapter(value), &results)) return std::nullopt;
   valijson::ValidationResults::Error first;

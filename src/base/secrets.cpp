@@ -48,6 +48,13 @@ std::string random_token() {
   return encode(random_bytes(32), sodium_base64_VARIANT_URLSAFE_NO_PADDING);
 }
 
+std::string random_password() {
+  constexpr std::string_view symbols = "abcdefghijkmnopqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789";
+  std::string password(24, ' ');
+  for (char& symbol : password) symbol = symbols[randombytes_uniform(symbols.size())];
+  return password;
+}
+
 std::string random_uuid() {
   return boost::uuids::to_string(boost::uuids::random_generator()());
 }
@@ -56,6 +63,12 @@ std::string hash_of(std::string_view bytes) {
   start_sodium();
   std::array<unsigned char, crypto_generichash_BYTES> hash{};
   crypto_generichash(hash.data(), hash.size(), bytes_of(bytes), bytes.size(), nullptr, 0);
+  return fmt::format("{:02x}", fmt::join(hash, ""));
+}
+
+std::string sha256_of(std::string_view bytes) {
+  std::array<unsigned char, crypto_hash_sha256_BYTES> hash{};
+  crypto_hash_sha256(hash.data(), reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   return fmt::format("{:02x}", fmt::join(hash, ""));
 }
 

@@ -11,8 +11,12 @@ namespace platen {
 /// 43 characters that are safe in a URL, holding 256 random bits.
 std::string random_token();
 std::string random_uuid();
+/// 24 letters and digits, for a person to copy.
+std::string random_password();
 /// A 256-bit BLAKE2b hash in hexadecimal.
 std::string hash_of(std::string_view bytes);
+/// SHA-256 in hexadecimal, for hashes that others must be able to compute.
+std::string sha256_of(std::string_view bytes);
 
 std::string to_base64(std::string_view bytes);
 /// Allows line breaks, missing padding and the URL alphabet.

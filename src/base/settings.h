@@ -32,6 +32,11 @@ struct Settings {
   std::int64_t journal_days = 90;
   std::int64_t journal_megabytes = 1024;
 
+  std::string wordpress = "https://wordpress.org/latest.tar.gz";
+  std::string wp_cli = "https://github.com/wp-cli/wp-cli/releases/download/v2.12.0/wp-cli-2.12.0.phar";
+  std::string domain = "localhost";
+  std::int64_t http_port = 7781;
+
   std::int64_t request_megabytes = 32;
   std::int64_t request_seconds = 60;
   std::int64_t connections = 2048;

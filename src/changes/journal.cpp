@@ -1,5 +1,6 @@
 #include "changes/journal.h"
 
+#include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
 #include "base/files.h"
@@ -44,6 +45,20 @@ std::vector<Step> steps_from(const std::vector<store::Row>& rows) {
   return steps;
 }
 
+std::vector<Entry> entries_from(const std::vector<store::Row>& rows) {
+  std::vector<Entry> entries;
+  entries.reserve(rows.size());
+  for (const auto& row : rows) {
+    entries.push_back({number_in(row, "id"), number_in(row, "site_id"), number_in(row, "made_at"),
+                       text_in(row, "actor"), number_in(row, "user_id"), text_in(row, "ability")});
+  }
+  return entries;
+}
+
+constexpr const char* listed =
+    "FROM changes WHERE site_id IN (SELECT value FROM json_each($1)) AND id BETWEEN coalesce($2, 0) AND "
+    "coalesce($2, 1 << 62) AND made_at BETWEEN $3 AND coalesce($4, made_at) AND $5 IN ('', actor)";
+
 std::string fenced(const Strings& names) {
   return "|" + join(names, "|") + "|";
 }
@@ -56,16 +71,9 @@ void Journal::begin(const Entry& entry, Step& step, std::string_view file) {
     throw Error(400, "The item is nested too deeply to be recorded.", "Send a flatter value.");
   }
   std::int64_t change_id = step.change_id;
-  database_.transaction([&] {
-    if (change_id == 0) {
-      change_id = database_
-                      .number(
-                          "INSERT INTO changes (site_id, made_at, actor, user_id, ability) VALUES ($1, $2, "
-                          "$3, $4, $5) RETURNING id",
-                          {entry.site_id, now(), entry.actor, entry.user_id, entry.ability})
-                      .value();
-    }
-    step.id =
+ const auto add_step = [&](std::int64_t id) {
+ change_id = id;
+step.id =
         database_
             .number(
                 "INSERT INTO steps (change_id, undoes, outcome, action, kind, collection, item, title, "
@@ -75,9 +83,23 @@ void Journal::begin(const Entry& entry, Step& step, std::string_view file) {
                  step.target.collection, step.target.item, step.title, step.no_undo, fields})
             .value();
     if (!file.empty()) database_.run("INSERT INTO step_files VALUES ($1, $2)", {step.id, store::Blob{file}});
-    prune(change_id);
-  });
+    };
+  if (change_id == 0) {
+    add(entry, add_step);
+  } else {
+    database_.transaction([&] { add_step(change_id); prune(change_id); });
+  }
   step.change_id = change_id;
+}
+
+std::int64_t Journal::add(const Entry& entry, const std::function<void(std::int64_t id)>& add_details) {
+  std::int64_t id = 0;
+  database_.transaction([&] {
+    id = database_.number("INSERT INTO changes VALUES (NULL, $1, $2, $3, $4, $5) RETURNING id", {entry.site_id, now(), entry.actor, entry.user_id, entry.ability}).value();
+    add_details(id);
+    prune(id);
+  });
+  return id;
 }
 
 void Journal::save(const Step& step) {
@@ -102,19 +124,23 @@ bool Journal::drop(const Step& step) {
 }
 
 std::vector<Entry> Journal::find(const Search& search) {
-  std::vector<Entry> entries;
-  for (const auto& row : database_.run(
-           "SELECT * FROM changes WHERE site_id = $1 AND id BETWEEN coalesce($2, 0) AND coalesce($2, 1 << "
-           "62) "
-           "AND made_at >= $3 AND $4 IN ('', actor) AND NOT EXISTS (SELECT 1 FROM steps WHERE change_id = "
-           "changes.id AND instr(CASE user_id WHEN $5 THEN $6 ELSE $7 END, '|' || kind || '|') = 0) ORDER BY "
-           "id DESC",
-           {search.site_id, search.id, std::max(search.since, oldest_kept()), search.actor, search.user_id,
-            fenced(united(search.kinds, search.own_kinds)), fenced(search.kinds)})) {
-    entries.push_back({number_in(row, "id"), number_in(row, "site_id"), number_in(row, "made_at"),
-                       text_in(row, "actor"), number_in(row, "user_id"), text_in(row, "ability")});
-  }
-  return entries;
+  return entries_from(database_.run(
+      "SELECT * FROM changes WHERE site_id = $1 AND id BETWEEN coalesce($2, 0) AND coalesce($2, 1 << 62) "
+      "AND id NOT IN (SELECT change_id FROM file_changes) AND made_at >= $3 AND $4 IN ('', actor) "
+      "AND NOT EXISTS (SELECT 1 FROM steps WHERE change_id = changes.id AND "
+      "instr(CASE user_id WHEN $5 THEN $6 ELSE $7 END, '|' || kind || '|') = 0) ORDER BY id DESC",
+      {search.site_id, search.id, std::max(search.since, oldest_kept()), search.actor, search.user_id,
+       fenced(united(search.kinds, search.own_kinds)), fenced(search.kinds)}));
+}
+
+std::vector<Entry> Journal::list(const Listing& listing) {
+  return entries_from(database_.run(fmt::format("SELECT * {} ORDER BY id DESC LIMIT $6 OFFSET $7", listed),
+      {dump(boost::json::value_from(listing.site_ids)), listing.id, std::max(listing.since, oldest_kept()), listing.until, listing.actor, listing.limit, listing.offset}));
+}
+
+std::int64_t Journal::count(const Listing& listing) {
+  return database_.number(fmt::format("SELECT count(*) {}", listed),
+      {dump(boost::json::value_from(listing.site_ids)), listing.id, std::max(listing.since, oldest_kept()), listing.until, listing.actor}).value_or(0);
 }
 
 std::vector<Step> Journal::steps(std::int64_t change_id) {
@@ -186,8 +212,7 @@ void Journal::prune(std::int64_t newest_change) {
   const auto limit = settings_.journal_megabytes * static_cast<std::int64_t>(megabyte);
   while (
       database_.number("DELETE FROM changes WHERE id = (SELECT min(id) FROM changes) AND id < $1 AND "
-                       "(made_at < $2 OR $3) RETURNING 1",
-                       {newest_change, oldest_kept(), database_.bytes_used() > limit ? 1 : 0})) {
+                       "(made_at < $2 OR (SELECT bytes FROM journal_size) > $3) RETURNING 1", {newest_change, oldest_kept(), limit})) {
   }
 }
 

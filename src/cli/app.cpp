@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/files.h"
+#include "base/process.h"
 
 namespace platen::cli {
 namespace {
@@ -17,10 +18,25 @@ std::filesystem::path from_environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// This program again, with the settings that the environment gave it.
+Command host_command(const std::filesystem::path& folder) {
+  Command command{{own_program(), "--data", folder, "host"}};
+  Strings passed_on{"https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"};
+  for (const Setting& setting : describe_settings()) passed_on.push_back(setting.variable());
+  for (const auto& name : passed_on) {
+    if (const char* value = std::getenv(name.c_str())) command.environment.push_back(name + "=" + value);
+  }
+  return command;
+}
+
 }  // namespace
 
 App::App(const std::filesystem::path& data_folder)
-    : folder(made_private(data_folder)), settings(load_settings(folder / "platen.toml")) {}
+    : folder(made_private(data_folder)), settings(load_settings(folder / "platen.toml")), host(host_command(folder)) {}
+
+jobs::Runner App::job_runner(jobs::Runner::Tenure tenure) {
+  return {queue, job_types, folder / "jobs.lock", tenure};
+}
 
 gate::Caller App::local_caller(const std::string& name, access::Level level, const std::string& slug,
                                const Strings& folders) const {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "gate/caller.h"
-#include "gate/services.h"
+#include "jobs/runner.h"
+#include "panel/call.h"
 
 namespace platen::cli {
 
@@ -15,6 +15,8 @@ struct App {
   /// A caller on this machine, held to the site `slug` unless that is empty.
   gate::Caller local_caller(const std::string& name, access::Level level, const std::string& slug,
                             const Strings& folders = {}) const;
+  /// Runs the stored jobs for as long as it lasts, unless another process does.
+  jobs::Runner job_runner(jobs::Runner::Tenure tenure);
 
   std::filesystem::path folder;
   Settings settings;
@@ -26,6 +28,18 @@ struct App {
   sites::Connections connections{http, settings};
   changes::Journal journal{database, settings};
   gate::Services services{settings, http, keys, sites, connections, journal};
+
+  host::Host host;
+  jobs::Queue queue{database, secrets, folder / "jobs.bell"};
+  hosting::Records records{database};
+  hosting::Backups backups{database};
+  hosting::Catalog catalog{database, folder / "plugins"};
+  hosting::Preferences preferences{database, secrets};
+  hosting::Platform platform{settings, database, secrets, http,    sites,   connections, journal,
+                             host,     queue,    records, backups, catalog, preferences};
+  jobs::Types job_types = hosting::job_types(platform);
+  gate::Audit audit{database};
+  panel::Services panel{services, platform, job_types, audit};
 };
 
 /// The XDG data folder for Platen.

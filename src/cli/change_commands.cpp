@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
+#include "hosting/file_changes.h"
 
 namespace platen::cli {
 namespace {
@@ -18,21 +19,18 @@ struct Located {
 
 /// The changes that the command's ids or filters select, newest first.
 std::vector<Located> select_changes(App& app, const Arguments& arguments) {
-  changes::Search search = changes::all_changes();
-  search.actor = arguments.by;
-  if (!arguments.since.empty()) search.since = parse_past(arguments.since);
-  std::vector<Located> found;
-  for (const auto& site :
-       arguments.site.empty() ? app.sites.list() : std::vector{app.sites.get(arguments.site)}) {
-    search.site_id = site.id;
-    for (const auto& entry : app.journal.find(search)) {
-      if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0) {
-        found.push_back({site.slug, entry});
-      }
-    }
+  changes::Listing listing{.actor = arguments.by, .limit = std::numeric_limits<std::int64_t>::max()};
+  if (!arguments.since.empty()) listing.since = parse_past(arguments.since);
+  std::map<std::int64_t, std::string> slugs;
+  for (const auto& site : arguments.site.empty() ? app.sites.list() : std::vector{app.sites.get(arguments.site)}) {
+    listing.site_ids.push_back(site.id);
+    slugs[site.id] = site.slug;
   }
-  std::ranges::sort(found, std::greater(), [](const Located& change) { return change.entry.id; });
-  for (const auto id : arguments.changes) {
+  std::vector<Located> found;
+  for (const auto& entry : app.journal.list(listing)) {
+    if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0) found.push_back({slugs.at(entry.site_id), entry});
+  }
+for (const auto id : arguments.changes) {
     if (std::ranges::none_of(found, [&](const Located& change) { return change.entry.id == id; })) {
       throw Error(
           404, fmt::format("There is no change {} on a connected site.", id),
@@ -45,7 +43,8 @@ std::vector<Located> select_changes(App& app, const Arguments& arguments) {
 Object describe(App& app, const Located& change, bool with_diff) {
   const gate::Caller owner = app.local_caller("cli", access::Level::full, "");
   gate::Call call(app.services, owner, change.site);
-  Object described = changes::describe_change(call.site(), app.journal, change.entry, with_diff);
+  const auto files = hosting::find_file_change(app.platform, change.entry.id);
+Object described = files ? hosting::describe_file_change(change.entry, *files, with_diff) : changes::describe_change(call.site(), app.journal, change.entry, with_diff);
   described["site"] = change.site;
   return described;
 }
@@ -99,6 +98,31 @@ void print_undo(const gate::Answer& answer) {
   if (answer.beside.contains("diff")) {
     print("Nothing was written. Undoing would change:");
     print_diff(at(answer.beside, "diff"));
+  }
+}
+
+gate::Answer undo_content(App& app, const std::string& slug, const Array& ids, const Arguments& arguments) {
+  gate::Caller owner = app.local_caller("cli", access::Level::full, "");
+  owner.is_owner = true;
+  gate::Call call(app.services, owner, slug);
+  return std::ranges::find(gateway::built_in_abilities(), "platen/undo-change", &gateway::Ability::name)
+      ->run(call, {{"change_id", ids}, {"force", arguments.force}, {"dry_run", arguments.dry_run}});
+}
+
+/// In the form of the gateway's undo. Among several changes, one that has been undone already is skipped.
+gate::Answer undo_files(App& app, const changes::Entry& entry, const Arguments& arguments) {
+  try {
+    const hosting::FileChange change = hosting::find_file_change(app.platform, entry.id).value();
+    if (change.undone_by && arguments.changes.size() != 1) {
+      return {.beside = {{"skipped", Array(1, Object{{"change_id", entry.id}, {"reason", "It has been undone already."}})}}};
+    }
+    if (arguments.dry_run) return {.beside = {{"dry_run", true}, {"diff", Array(1, Object{{"path", "undo: " + change.what}})}}};
+    const hosting::Site site = app.records.get(entry.site_id);
+    panel::require_state(app.platform, site, panel::Needs::idle);
+    const auto id = hosting::undo_file_change(app.platform, site, entry.id, "cli", arguments.force);
+    return {.message = Object{{"undone", Array(1, entry.id)}}, .beside = {{"change_id", id}}};
+  } catch (const Error&) {
+    return gate::answer_for_failure();
   }
 }
 
@@ -160,25 +184,16 @@ int undo_changes(App& app, const Arguments& arguments) {
   if (arguments.changes.empty() && arguments.by.empty()) {
     // The person's own undos are not an assistant's doing.
     std::erase_if(found, [](const Located& change) {
-      return change.entry.actor == "cli" && change.entry.ability == "platen-undo-change";
+      return change.entry.actor == "cli" && contains({"platen-undo-change", "files.undo"}, change.entry.ability);
     });
   }
   if (found.empty()) throw Error(404, "There are no such changes.", "`platen changes` lists them.");
   if (arguments.changes.empty()) require_one_actor(found);
-  std::map<std::string, Array> by_site;
-  for (const auto& change : found) by_site[change.site].emplace_back(change.entry.id);
-
-  gate::Caller owner = app.local_caller("cli", access::Level::full, "");
-  owner.is_owner = true;
-  const auto undo =
-      std::ranges::find(gateway::built_in_abilities(), "platen/undo-change", &gateway::Ability::name);
+  
   Array results;
   int exit_code = 0;
-  for (const auto& [slug, ids] : by_site) {
-    gate::Call call(app.services, owner, slug);
-    gate::Answer answer =
-        undo->run(call, {{"change_id", ids}, {"force", arguments.force}, {"dry_run", arguments.dry_run}});
-    if (!arguments.json) print_undo(answer);
+  const auto report = [&](const std::string& slug, gate::Answer answer) {
+if (!arguments.json) print_undo(answer);
     if (answer.status >= 400) {
       exit_code = 1;
       say(fmt::format("platen: {}\n{}",
@@ -187,7 +202,16 @@ int undo_changes(App& app, const Arguments& arguments) {
     }
     assign(answer.beside, {{"site", slug}, {"statusCode", answer.status}, {"message", answer.message}});
     results.emplace_back(answer.beside);
+  };
+  std::map<std::string, Array> content_by_site;
+  for (const auto& change : found) {
+    if (!hosting::find_file_change(app.platform, change.entry.id)) {
+      content_by_site[change.site].emplace_back(change.entry.id);
+    } else if (exit_code == 0) {  // An older change may rest on the one that failed.
+      report(change.site, undo_files(app, change.entry, arguments));
+    }
   }
+  for (const auto& [slug, ids] : content_by_site) report(slug, undo_content(app, slug, ids, arguments));
   if (arguments.json) print_json(results);
   return exit_code;
 }

@@ -1,6 +1,7 @@
 // What each assistant needs in order to reach Platen.
 #include <fmt/format.h>
 
+#include "base/process.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 

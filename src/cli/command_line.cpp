@@ -25,6 +25,7 @@ class CommandLine {
     add_site_commands();
     add_gateway_commands();
     add_key_commands();
+add_panel_commands();
     add_change_commands();
     add_help_commands();
     refuse_empty_values(root_);
@@ -47,13 +48,15 @@ class CommandLine {
  private:
   using Command = int (*)(App&, const Arguments&);
 
-  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
+  std::filesystem::path data_folder() const { return given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data); }
+
+CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
                 const Strings& examples, Command command) {
     CLI::App& added = *parent.add_subcommand(name, summary);
     added.footer("Examples:\n  " + join(examples, "\n  "));
     added.preparse_callback([this, command](std::size_t) {
       chosen_ = [this, command] {
-        App app(given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data));
+        App app(data_folder());
         return command(app, given_);
       };
     });
@@ -84,7 +87,13 @@ class CommandLine {
   }
 
   void add_site_commands() {
-    auto& site = group("site", "Connect WordPress sites");
+    auto& site = group("site", "Connect WordPress sites, or host new ones");
+auto& create = add(site, "create", "Host a new site on this machine", {"platen site create shop --admin-email ana@example.com", R"(platen site create shop --title "Tide Shop" --admin-user ana --domain shop.example.com)"}, create_site);
+create.add_option("SLUG", given_.name, "Its permanent name")->required();
+create.add_option("--title", given_.title, "Its title (default: the slug)");
+create.add_option("--admin-user", given_.user, "Its administrator (default: admin)")->type_name("NAME");
+create.add_option("--admin-email", given_.email, "Their address (default: the panel's defaultAdminEmail)");
+create.add_option("--domain", given_.domains, "A name that it answers to; may be repeated")->allow_extra_args(false);
     auto& connect =
         add(site, "connect", "Check a site and store its credential",
             {"platen site connect example.com", "platen site connect example.com --user maria --name shop"},
@@ -98,7 +107,7 @@ class CommandLine {
     connect.add_option("--user-agent", given_.user_agent,
                        "The User-Agent to send, for a firewall that needs one");
     connect.add_flag("--allow-http", given_.allow_http, "Accept plain http beyond this machine");
-    add(site, "list", "List the connected sites", {"platen site list"}, list_sites);
+    add(site, "list", "List the sites", {"platen site list"}, list_sites);
     add(site, "disconnect", "Forget a site's credential", {"platen site disconnect shop"}, disconnect_site)
         .add_option("SLUG", given_.name, "The site")
         ->required();
@@ -113,14 +122,16 @@ class CommandLine {
         ->required()
         ->transform(CLI::IsMember(client_names(), CLI::ignore_case));
     add_local_options(config);
+config.add_flag("--panel", given_.panel, "For the panel's seven tools, in place of the gateway's three");
     config.add_option("--url", given_.url, "Use the `platen serve` at this address, in place of stdio");
 
     auto& stdio = add(root_, "stdio", "Serve MCP on standard input and output",
-                      {"platen stdio --site shop --access read"}, serve_stdio);
+                      {"platen stdio --site shop --access read", "platen stdio --panel"}, serve_stdio);
+stdio.add_flag("--panel", given_.panel, "Offer the panel's seven tools, in place of the gateway's three");
     add_local_options(stdio);
     stdio.add_option("--name", given_.caller, "Who the journal says made its changes (default: stdio)");
 
-    add(root_, "serve", "Serve MCP over HTTP", {"platen serve", "platen serve --listen 127.0.0.1:8080"},
+    add(root_, "serve", "Serve MCP and the panel over HTTP, and look after hosted sites", {"platen serve", "platen serve --listen 127.0.0.1:8080"},
         serve)
         .add_option("--listen", given_.listen, "Where to listen (default: 127.0.0.1:7780)")
         ->type_name("HOST:PORT");
@@ -135,7 +146,24 @@ class CommandLine {
     add_local_options(call);
   }
 
-  void add_key_commands() {
+  void add_panel_commands() {
+auto& api = add(root_, "api", "Call the panel's REST API, and print its answer", {"platen api GET /api/sites", R"(platen api POST /api/sites/shop/backups '{"note": "Before the sale"}' --wait)"}, call_panel);
+api.add_option("METHOD", given_.method, "The method")->required()->transform(CLI::IsMember(Strings{"GET", "POST", "PUT", "PATCH", "DELETE"}, CLI::ignore_case));
+api.add_option("PATH", given_.name, "The path, with any query")->required();
+api.add_option("BODY", given_.parameters, "JSON or a file's bytes, or - to read them from standard input");
+api.add_flag("--wait", given_.wait, "Show the log of the job that it starts, and end as that does");
+add_site_option(api, "Reach only this site");
+add_access_option(api, "full");
+
+add(root_, "down", "Stop the hosted sites, with their database and web server", {"platen down"}, stop_services);
+
+// Platen runs this one itself, so no help lists it.
+auto& host = *root_.add_subcommand("host")->group("");
+host.add_flag("--files", given_.files);
+host.callback([this] { chosen_ = [this] { return answer_as_host(given_.files ? "" : data_folder(), given_); }; });
+}
+
+void add_key_commands() {
     auto& key = group("key", "Give out and take back access over HTTP");
     auto& create = add(
         key, "create", "Make a key, and print its token once",
@@ -190,7 +218,7 @@ class CommandLine {
                            ->footer("Examples:\n  platen reference abilities");
     reference.add_option("PAGE", given_.name, "The page")
         ->required()
-        ->check(CLI::IsMember(Strings{"abilities", "settings"}));
+        ->check(CLI::IsMember(Strings{"abilities", "api", "settings"}));
     reference.callback([this] { chosen_ = [this] { return print_reference(given_); }; });
   }
 

@@ -13,7 +13,7 @@ struct Arguments {
   std::string data;
   bool json = false;
 
-  std::string name;  ///< Of the command's subject: an address, slug, key, ability, client, page or change.
+  std::string name;  ///< Of the command's subject: an address, slug, key, path, ability, client or page.
   std::string site;
   std::string access;
   std::string caller;
@@ -22,10 +22,17 @@ struct Arguments {
   std::string listen;
   std::string url;
   std::string parameters;
+std::string method;
+bool wait = false;
+bool panel = false;
+bool files = false;
 
   std::string user;
   std::optional<std::string> user_agent;
   bool allow_http = false;
+std::string title;
+std::string email;
+Strings domains;
 
   Strings sites;
   std::string expires;
@@ -41,6 +48,12 @@ struct Arguments {
 int serve(App& app, const Arguments& arguments);
 int serve_stdio(App& app, const Arguments& arguments);
 int call_ability(App& app, const Arguments& arguments);
+
+int call_panel(App& app, const Arguments& arguments);
+int create_site(App& app, const Arguments& arguments);
+int stop_services(App& app, const Arguments& arguments);
+/// The other end of a host::Host. It opens no store.
+int answer_as_host(const std::filesystem::path& data_folder, const Arguments& arguments);
 
 int connect_site(App& app, const Arguments& arguments);
 int list_sites(App& app, const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "base/files.h"
+#include "base/process.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "sites/connecting.h"
@@ -57,6 +58,39 @@ void check_machine(App& app, Findings& findings) {
   if (app.sites.list().empty()) findings.warn("No site is connected.", "Run `platen site connect URL`.");
 }
 
+void check_sources(const App& app) {
+  for (const auto& [setting, source] : {std::pair{"hosting.wordpress", app.settings.wordpress}, {"hosting.wp_cli", app.settings.wp_cli}}) {
+    if (!contains(source, "://") && !std::filesystem::exists(app.folder / source)) {
+      throw Error(409, fmt::format("{} names {}, which is not there.", setting, source), "Correct the setting.");
+    }
+  }
+}
+
+void check_hosting(App& app, Findings& findings) {
+  Json machine;
+  try {
+    machine = app.host.call("machine.examine");
+  } catch (const Error& error) {
+    if (!app.records.hosted().empty()) throw;
+    findings.ok(fmt::format("It is not set up, which the gateway does not need. {}", error.sentences()));
+    return;
+  }
+  findings.ok(is_true(at(machine, "root")) ? "Each site runs in a sandbox, as a user of its own." : "Each site runs in a sandbox, as this user.");
+  for (const auto& [controller, what] : {std::pair{"memory", "memory"}, {"pids", "processes"}, {"cpu", "processor time"}}) {
+    if (contains(texts_of(at(machine, "limits")), controller)) {
+      findings.ok(fmt::format("The limit on each site's {} applies.", what));
+    } else {
+      findings.warn(fmt::format("The limit on each site's {} does not apply: no cgroup is open to Platen.", what),
+                    "Run Platen as root, or in a systemd unit with Delegate=yes.");
+    }
+  }
+  check_sources(app);
+  if (const Strings stopped = texts_of(at(machine, "stopped")); !stopped.empty() && !app.records.hosted().empty()) {
+    throw Error(503, fmt::format("Not running: {}.", join(stopped, ", ")),
+                fmt::format("Run `platen serve`. If that does not help, read their logs in {}.", (app.folder / "hosting/logs").string()));
+  }
+}
+
 void check_address(App& app, const std::string& address, Findings& findings) {
   const auto found = wordpress::discover(app.http, wordpress::read_typed_address(address), "", false);
   findings.ok(fmt::format("WordPress's REST API answers at {}.", found.address.rest_root));
@@ -70,6 +104,10 @@ void check_address(App& app, const std::string& address, Findings& findings) {
 }
 
 void check_site(App& app, const sites::Site& site, Findings& findings) {
+if (const std::string status = app.records.get(site.id).status; status != "running") {
+ findings.warn(fmt::format("Its status is {}.", status), fmt::format("`platen api GET /api/jobs?siteSlug={}` shows why.", site.slug));
+ return;
+}
   const auto connection =
       app.connections.open(site, {.credential = app.sites.credential(site), .read_only = true});
   const auto front = connection->rest().send({.route = "/", .query = {{"_fields", "name"}}});
@@ -95,7 +133,7 @@ void check_site(App& app, const sites::Site& site, Findings& findings) {
                             index->has_namespace("wc/v3") ? ", WooCommerce" : "",
                             index->has_namespace("wp-abilities/v1") ? ", and the Abilities API" : ""));
   }
-  if (const auto url = http::Url::parse(site.address.url); url->scheme == "http" && !url->is_loopback()) {
+  if (const auto url = http::Url::parse(site.address.url); url->scheme == "http" && !url->is_loopback() && !site.is_hosted()) {
     findings.warn("It is reached over plain http, so its password crosses the network unencrypted.",
                   "Give it a certificate, and connect its https address.");
   }
@@ -110,6 +148,9 @@ Array examine(App& app, const std::string& subject) {
     examinations.push_back(std::async([&] {
       return Findings("this machine").gather([&](Findings& findings) { check_machine(app, findings); });
     }));
+examinations.push_back(std::async([&] {
+ return Findings("hosting").gather([&](Findings& findings) { check_hosting(app, findings); });
+}));
   }
   for (const auto& site : subject.empty() ? app.sites.list() : std::vector{app.sites.get(subject)}) {
     examinations.push_back(std::async(std::launch::async, [&app, site] {

@@ -4,12 +4,14 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
+#include "panel/failure.h"
 
 namespace platen::cli {
 namespace {
 
 std::string describe_input(const std::string& name, const Json& schema, bool required) {
   std::string type = text_of(at(schema, "type"));
+if (type.empty()) type = at(schema, "type").is_null() ? "any" : join(texts_of(at(schema, "type")), " or ");
   if (type == "array") type = "array of " + text_of(at(schema, "items", "type"));
   if (!at(schema, "enum").is_null()) type = join(texts_of(at(schema, "enum")), ", ");
   return trim(fmt::format("- `{}` ({}{}) {}", name, type, required ? "; required" : "",
@@ -56,6 +58,50 @@ void print_abilities() {
   }
 }
 
+/// A line for each input, and below it for each of its own.
+void describe_inputs(const Json& schema, const std::string& mark, const std::string& indent, Strings& lines) {
+  for (const auto& [name, input] : members_of(at(schema, "properties"))) {
+    std::string line = indent + describe_input(mark + std::string(name), input, contains(texts_of(at(schema, "required")), name));
+    if (const Json& preset = at(input, "default"); !preset.is_null()) line += fmt::format(" Default: `{}`.", text_of(preset));
+    lines.push_back(line);
+    describe_inputs(input, "", indent + "  ", lines);
+  }
+}
+
+void print_operation(const panel::Operation& operation) {
+  Strings facts{fmt::format("Level: {}.", title_of(operation.level.value()))};
+  facts.push_back(operation.tool == panel::Tool::none ? "No tool." : fmt::format("Tool: `{}`.", operation.tool_name()));
+  if (operation.whole_panel) facts.emplace_back("Not for a key that is held to some sites.");
+  if (operation.per_minute > 0) facts.push_back(fmt::format("At most {} a minute.", operation.per_minute));
+  if (operation.upload == panel::Upload::bytes) facts.emplace_back("The body is the bytes.");
+  if (operation.upload == panel::Upload::multipart) facts.emplace_back("The body is a form with the field `file`.");
+  const bool is_json = operation.returns.starts_with('{');
+  facts.push_back(fmt::format("Answers {0}: {1}{2}{1}.", operation.status, is_json ? "`" : "", operation.returns));
+  print(fmt::format("\n### {}\n\n{}\n\n{}", operation.endpoint, operation.summary, join(facts, " ")));
+
+  Object query = operation.query_schema.json();
+  Strings inputs;
+  if (!operation.list.empty()) {
+    for (const char* name : {"limit", "offset"}) query["properties"].as_object().erase(name);
+  }
+  describe_inputs(query, "?", "", inputs);
+  describe_inputs(operation.body_schema.json(), "", "", inputs);
+  if (!operation.list.empty()) inputs.push_back(fmt::format("- `?limit` and `?offset` page `{}`.", operation.list));
+  if (!inputs.empty()) print("\n" + join(inputs, "\n"));
+}
+
+void print_api() {
+  print("# The panel's API\n\n`platen reference api` writes this page. `?` marks a field of the query; the others are of the JSON body.\n"
+        "[The panel](panel.md) explains keys, jobs and paging, and `/api/openapi.json` has each field's limits.");
+  std::string group;
+  for (const auto& operation : panel::operations()) {
+    if (std::exchange(group, operation.group) != operation.group) print("\n## " + group);
+    print_operation(operation);
+  }
+  print("\n## Errors\n\nA failure is `{error: {code, message, details?}}`. Over MCP it comes with a hint.\n\n| Status | Code | Hint |\n|---|---|---|");
+  for (const auto& kind : panel::failure_kinds()) print(fmt::format("| {} | `{}` | {} |", kind.status, kind.code, kind.hint));
+}
+
 void print_settings() {
   print(
       "# Settings\n\n`platen reference settings` writes this page. Settings are read at start from "
@@ -72,7 +118,7 @@ void print_settings() {
 }  // namespace
 
 int print_reference(const Arguments& arguments) {
-  (arguments.name == "abilities" ? print_abilities : print_settings)();
+  (arguments.name == "abilities" ? print_abilities : arguments.name == "api" ? print_api : print_settings)();
   return 0;
 }
 

@@ -101,9 +101,8 @@ std::string ask(std::string_view prompt, bool secret) {
   return trim(line);
 }
 
-std::string shell_quoted(const std::string& word) {
-  static const Pattern plain(R"([\w@%+=:,./-]+)");
-  return plain.matches(word) ? word : "'" + replace_all(word, "'", R"('\'')") + "'";
+std::string text_or_input(const std::string& given) {
+  return given == "-" ? std::string(std::istreambuf_iterator<char>(std::cin), {}) : given;
 }
 
 }  // namespace platen::cli

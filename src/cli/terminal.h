@@ -23,8 +23,9 @@ void say(std::string_view line);
 
 /// A line of standard input. At a terminal it is prompted for, and not echoed if `secret`.
 std::string ask(std::string_view prompt, bool secret);
+/// The text, or for "-" all of standard input.
+std::string text_or_input(const std::string& given);
 
-/// The word as a shell needs it.
-std::string shell_quoted(const std::string& word);
+
 
 }  // namespace platen::cli

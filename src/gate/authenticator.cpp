@@ -11,6 +11,10 @@ constexpr const char* how_to_sign_in =
     "Send Authorization: Bearer with a key from `platen key create NAME`, or Basic with a WordPress user "
     "name and Application Password.";
 
+Caller caller_with(const access::Key& key) {
+  return {.id = fmt::format("key {}", key.id), .name = key.name, .level = key.level, .sites = key.sites};
+}
+
 }  // namespace
 
 Authenticator::Authenticator(const Services& services)
@@ -50,6 +54,28 @@ Caller Authenticator::authenticate(const http::Request& request, const std::opti
   return caller;
 }
 
+void Authenticator::authenticate_key(const http::Request& request, Caller& caller) {
+  static const Pattern header(R"(bearer +(\S+))");
+  const char* hint = "Send Authorization: Bearer with a key from `platen key create NAME`.";
+  const auto parts = header.groups(request.headers.get("Authorization"));
+  if (!parts) throw Error(401, "The request has no key.", hint);
+  const std::string& token = parts->front();
+  // Anything else may be a password, pasted in the wrong place.
+  const bool is_ours = token.starts_with(access::Keys::prefix);
+  caller.bearer = {.prefix = is_ours ? valid_utf8(token.substr(0, 12)) : "", .peer = request.peer};
+  try {
+    if (!is_ours) throw Error(401, "The panel takes only Platen's own keys.", hint);
+    const access::Key key = services_.keys.verify(token);
+    const Bearer bearer{key.id, caller.bearer->prefix, request.peer};
+    caller = caller_with(key);
+    caller.bearer = bearer;
+  } catch (const Error& error) {
+    if (error.status() == 401) count_failure(request.peer);
+    throw;
+  }
+  charge(caller, 1);
+}
+
 void Authenticator::charge(const Caller& caller, std::size_t messages) {
   if (requests_.take(caller.id, static_cast<std::int64_t>(messages))) return;
   throw Error(429,
@@ -59,11 +85,8 @@ void Authenticator::charge(const Caller& caller, std::size_t messages) {
 }
 
 Caller Authenticator::from_token(const std::string& token) {
-  if (token.starts_with(access::Keys::prefix)) {
-    const access::Key key = services_.keys.verify(token);
-    return {.id = fmt::format("key {}", key.id), .name = key.name, .level = key.level, .sites = key.sites};
-  }
-  const std::string name = "jwt:" + jwt_.verify(token);
+  if (token.starts_with(access::Keys::prefix)) return caller_with(services_.keys.verify(token));
+const std::string name = "jwt:" + jwt_.verify(token);
   const auto site = services_.sites.find(services_.settings.jwt_site);
   if (!site) {
     throw Error(401, "The setting jwt.site names no connected site.", "Connect it, or correct the setting.");

@@ -19,6 +19,10 @@ class Authenticator {
   /// The caller, held to the site `slug` if there is one. Throws an Error: 401 for a wrong credential,
   /// 404 for a site that the caller does not reach, 429 past a limit.
   Caller authenticate(const http::Request& request, const std::optional<std::string>& slug);
+  /// The caller of the panel, which takes Platen's own keys alone. Throws as above, leaving in `caller` what
+  /// is known of them, for the audit.
+  void authenticate_key(const http::Request& request, Caller& caller);
+
   /// Counts more messages against the caller's limit. Throws a 429 Error past it.
   void charge(const Caller& caller, std::size_t messages);
 

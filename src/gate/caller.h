@@ -8,6 +8,13 @@
 
 namespace platen::gate {
 
+/// The token that a request came with, as the audit shows it.
+struct Bearer {
+  std::optional<std::int64_t> key_id;
+  std::string prefix;
+  std::string peer;
+};
+
 /// Who is calling, and what they may reach.
 struct Caller {
   std::string id;    ///< Owns their sessions and their share of the rate limit.
@@ -20,6 +27,8 @@ struct Caller {
   std::optional<Strings> upload_folders;
   /// The person at this installation's command line, who may undo any change in the journal.
   bool is_owner = false;
+  /// Set for a caller of the panel over HTTP.
+  std::optional<Bearer> bearer;
 };
 
 }  // namespace platen::gate

@@ -35,7 +35,9 @@ std::optional<http::Response> Endpoint::handle(const http::Request& request) {
     const auto tools = tools_for(services_, caller);
     return transport_.handle(
         request, {caller.id, *tools, [&](std::size_t messages) { authenticator_.charge(caller, messages); }});
-  } catch (const Error& error) {
+  } catch (const http::BadBody&) {
+throw;
+} catch (const Error& error) {
     return refusal(error);
   }
 }

@@ -37,8 +37,8 @@ class LegacyTools : public CallerTools {
   }
 
   std::optional<Object> call(const std::string& name, Object arguments,
-                             const Cancelled& cancelled) const override {
-    Call call(services(), caller(), take_site(arguments), cancelled);
+                             const mcp::Context& context) const override {
+    Call call(services(), caller(), take_site(arguments), context.cancelled);
     Answer answer;
     try {
       const SharedAbility ability = Catalog(call).get(name);

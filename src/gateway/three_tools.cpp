@@ -164,7 +164,7 @@ class ThreeTools : public CallerTools {
   }
 
   std::optional<Object> call(const std::string& name, Object arguments,
-                             const Cancelled& cancelled) const override {
+                             const mcp::Context& context) const override {
     const Tool* tool = tool_named(name);
     if (tool == nullptr || name != tool->hyphen_name()) return std::nullopt;
     const auto invalid = [&](const std::string& reason) {
@@ -183,7 +183,7 @@ class ThreeTools : public CallerTools {
     } catch (const Error& error) {
       return mcp::error_result(error.sentences());
     }
-    Call call(services(), caller(), slug, cancelled);
+    Call call(services(), caller(), slug, context.cancelled);
     try {
       if (auto denied = denial_unless_down(call, *tool)) return denied;
       return tool_result(tool->run(call, arguments), call);

@@ -2,7 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "base/text.h"
+#include "base/pattern.h"
 
 namespace platen::http {
 
@@ -22,6 +22,23 @@ Response json_response(int status, const Json& body) {
   Response response{.status = status, .body = dump(body)};
   response.headers.add("Content-Type", "application/json");
   return response;
+}
+
+std::optional<std::string_view> form_field(const Headers& headers, std::string_view body, std::string_view name) {
+  static const Pattern type(R"re(^multipart/form-data *;.*\bboundary="?([^";]+))re");
+  static const Pattern disposition(R"re((?m)^content-disposition: *form-data *; *name="?([^";\r]*))re");
+  const auto boundary = type.find(headers.get("Content-Type"));
+  if (!boundary) return std::nullopt;
+  const std::string mark = "\r\n--" + *boundary;
+  for (auto start = body.find(mark.substr(2)); start != std::string_view::npos;) {
+    const auto end = body.find(mark, start + mark.size());
+    if (end == std::string_view::npos) break;
+    const std::string_view part = body.substr(start, end - start);
+    const auto gap = part.find("\r\n\r\n");
+    if (gap != std::string_view::npos && disposition.find(part.substr(0, gap)) == name) return part.substr(gap + 4);
+    start = end;
+  }
+  return std::nullopt;
 }
 
 }  // namespace platen::http

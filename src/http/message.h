@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,5 +27,8 @@ struct Response {
 };
 
 Response json_response(int status, const Json& body);
+
+/// The content of the field `name` in a multipart/form-data body, if it is one and has that field.
+std::optional<std::string_view> form_field(const Headers& headers, std::string_view body, std::string_view name);
 
 }  // namespace platen::http

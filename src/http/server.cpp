@@ -1,6 +1,7 @@
 #include "http/server.h"
 
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 #include <fmt/format.h>
@@ -80,6 +81,20 @@ Response refusal(int status, std::string_view code, std::string_view message) {
   return json_response(status, Object{{"error", Object{{"code", code}, {"message", message}}}});
 }
 
+Response refusal(const BadBody& fault) {
+  const int status = fault.status();
+  return refusal(status, status == 400 ? "bad_request" : status == 408 ? "too_slow" : "too_large", fault.sentences());
+}
+
+beast::response_header<> head_of(const Response& response) {
+  beast::response_header<> head;
+  head.result(static_cast<unsigned>(response.status));
+  for (const auto& [name, value] : response.headers.fields) head.insert(name, value);
+  head.set("Cache-Control", "no-store");
+  head.set("X-Content-Type-Options", "nosniff");
+  return head;
+}
+
 /// One client's requests, one after another.
 class Conversation {
  public:
@@ -100,11 +115,7 @@ class Conversation {
   }
 
   bool send(Response response, bool keep_alive, bool head = false) {
-    beast::response<beast::string_body> message;
-    message.result(static_cast<unsigned>(response.status));
-    for (const auto& [name, value] : response.headers.fields) message.insert(name, value);
-    message.set("Cache-Control", "no-store");
-    message.set("X-Content-Type-Options", "nosniff");
+    beast::response<beast::string_body> message(head_of(response));
     message.body() = std::move(response.body);
     message.keep_alive(keep_alive);
     message.prepare_payload();
@@ -121,20 +132,46 @@ class Conversation {
   bool serve_one(const Handler& handler) {
     Parser parser;
     parser.header_limit(max_header_bytes);
-    parser.body_limit(static_cast<std::uint64_t>(settings_.request_megabytes) * megabyte);
+    parser.body_limit(std::numeric_limits<std::uint64_t>::max());  // Until a handler says what it takes.
     stream_.allow(patience_);
+    streaming_ = false;
+    Response failure;
     try {
       beast::read_header(stream_, buffer_, parser);
       const Request request = describe(parser);
       Response response = handler(request);
-      return send(std::move(response), parser.is_done() && parser.keep_alive(), request.method == "HEAD");
-    } catch (const boost::system::system_error& failure) {
-      if (parser.got_some()) send(explain(failure.code()), false);
+      const bool keep_alive = parser.is_done() && parser.keep_alive();
+      if (streaming_) return response.status < 400 && write("0\r\n\r\n") && keep_alive;
+      return send(std::move(response), keep_alive, request.method == "HEAD");
+    } catch (const BadBody& fault) {
+      failure = refusal(fault);
+    } catch (const boost::system::system_error& fault) {
+      if (!parser.got_some()) return false;
+      failure = refusal(explain(fault.code(), 0));
     } catch (const std::exception& fault) {
       log_error(fmt::format("A request failed: {}", fault.what()));
-      send(refusal(500, "internal_error", "Platen failed. Its log has the cause."), false);
+      failure = refusal(500, "internal_error", "Platen failed. Its log has the cause.");
     }
-    return false;
+    return !streaming_ && send(std::move(failure), false);
+  }
+
+  bool write(std::string_view bytes) {
+    stream_.allow(patience_);
+    error_code error;
+    asio::write(stream_, asio::buffer(bytes), error);
+    return !error;
+  }
+
+  Sink begin_stream(const Response& response) {
+    streaming_ = true;
+    auto head = head_of(response);
+    head.set("Transfer-Encoding", "chunked");
+    write(fmt::format("{}", fmt::streamed(head)));
+    return [this](std::string_view piece) {
+      if (!piece.empty() && !write(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece))) {
+        throw Error(408, "The client stopped taking the answer.");
+      }
+    };
   }
 
   Request describe(Parser& parser) {
@@ -144,34 +181,35 @@ class Conversation {
                     .path = std::string(target.substr(0, mark)),
                     .query = std::string(mark == std::string_view::npos ? "" : target.substr(mark + 1)),
                     .peer = socket_.remote_endpoint().address().to_string(),
-                    .read_body = [&] { return read_body(parser); },
+                    .read_body = [&](std::size_t max_bytes) { return read_body(parser, max_bytes); },
+.begin_stream = [&](const Response& head) { return begin_stream(head); },
                     .hung_up = [&] { return stream_.hung_up() && !stopping_.stop_requested(); }};
     for (const auto& field : parser.get()) request.headers.add(field.name_string(), field.value());
     return request;
   }
 
-  std::string read_body(Parser& parser) {
+  std::string read_body(Parser& parser, std::size_t max_bytes) {
+    if (parser.content_length().value_or(0) > max_bytes) throw explain(beast::error::body_limit, max_bytes);
+    parser.body_limit(max_bytes);
     stream_.allow(patience_);
-    if (boost::beast::iequals(parser.get()["Expect"], "100-continue")) {
-      error_code ignored;  // The read fails too.
-      beast::write(stream_, beast::response<beast::empty_body>(beast::status::continue_, 11), ignored);
-    }
-    if (!parser.is_done()) beast::read(stream_, buffer_, parser);
+    if (boost::beast::iequals(parser.get()["Expect"], "100-continue")) write("HTTP/1.1 100 Continue\r\n\r\n");
+    error_code error;
+    if (!parser.is_done()) beast::read(stream_, buffer_, parser, error);
+    if (error) throw explain(error, max_bytes);
     return std::move(parser.get().body());
   }
 
-  Response explain(const error_code& error) const {
+  BadBody explain(const error_code& error, std::size_t max_bytes) const {
     if (error == beast::error::body_limit) {
-      return refusal(413, "too_large",
-                     fmt::format("The request is over {} MB. Send less, or raise limits.request_megabytes.",
-                                 settings_.request_megabytes));
+      const auto megabytes = static_cast<std::int64_t>(max_bytes / megabyte);
+      return {413, fmt::format("The request is over {} MB.", megabytes),
+              megabytes == settings_.request_megabytes ? "Send less, or raise limits.request_megabytes." : "Send less."};
     }
-    if (error == beast::error::header_limit) return refusal(431, "too_large", "The headers are over 16 KB.");
+    if (error == beast::error::header_limit) return {431, "The headers are over 16 KB."};
     if (error == asio::error::timed_out) {
-      return refusal(408, "too_slow",
-                     fmt::format("The request did not arrive within {} s.", patience_.count()));
+      return {408, fmt::format("The request did not arrive within {} s.", patience_.count())};
     }
-    return refusal(400, "bad_request", fmt::format("This is not a valid HTTP request: {}.", error.message()));
+    return {400, fmt::format("This is not a valid HTTP request: {}.", error.message())};
   }
 
   tcp::socket& socket_;
@@ -179,6 +217,7 @@ class Conversation {
   boost::beast::flat_buffer buffer_;
   const Settings& settings_;
   std::chrono::seconds patience_;
+  bool streaming_ = false;  ///< Whether the head of this request's answer has been sent.
   std::stop_token stopping_;  ///< A server that stops ends all input, which looks like hanging up.
 };
 

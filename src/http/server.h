@@ -5,11 +5,18 @@
 #include <memory>
 #include <string>
 
-#include "base/cancelled.h"
+#include "base/error.h"
 #include "base/settings.h"
+#include "base/stream.h"
 #include "http/message.h"
 
 namespace platen::http {
+
+/// A body that is too large, too slow or malformed. The server answers one that a handler lets through.
+class BadBody : public Error {
+ public:
+  using Error::Error;
+};
 
 struct Request {
   std::string method;
@@ -17,8 +24,11 @@ struct Request {
   std::string query;
   Headers headers;
   std::string peer;  ///< The client's IP address.
-  /// The body is read only when asked for, so that a stranger cannot make the server hold one.
-  std::function<std::string()> read_body;
+  /// The body is read only when asked for, so that a stranger cannot make the server hold one. Throws BadBody.
+  std::function<std::string(std::size_t max_bytes)> read_body;
+  /// Sends the head of an answer of unknown length now, and gives the way to send its body. What the handler
+  /// returns is then ignored, unless that is a failure, which breaks the connection.
+  std::function<Sink(const Response& head)> begin_stream;
   Cancelled hung_up;
 };
 

@@ -81,11 +81,11 @@ bool Exchange::uses_tools() const {
   });
 }
 
-Reply Exchange::run(const Tools& tools, const Admit& admit, const Cancelled& hung_up) && {
+Reply Exchange::run(const Tools& tools, const Hooks& hooks) && {
   Array responses;
   for (auto& entry : entries_) {
     auto* request = std::get_if<Request>(&entry);
-    Reply reply = request != nullptr ? answer_one(std::move(*request), tools, admit, hung_up)
+    Reply reply = request != nullptr ? answer_one(std::move(*request), tools, hooks)
                                      : failure(std::get<RpcError>(entry), nullptr);
     if (!batch_) return reply;
     if (reply.body) responses.push_back(std::move(*reply.body));
@@ -94,16 +94,22 @@ Reply Exchange::run(const Tools& tools, const Admit& admit, const Cancelled& hun
   return {200, std::move(responses)};
 }
 
-Reply Exchange::answer_one(Request request, const Tools& tools, const Admit& admit,
-                           const Cancelled& hung_up) {
+Reply Exchange::answer_one(Request request, const Tools& tools, const Hooks& hooks) {
   const Json id = request.message.id;
   const bool stateless = request.message.is_stateless();
-  const Cancelled cancelled = [&] { return *request.cancelled || (stateless && hung_up && hung_up()); };
+  Context context{[&] { return *request.cancelled || (stateless && hooks.hung_up && hooks.hung_up()); }};
+  const Json token = at(request.message.params, "_meta", "progressToken");
+  if (hooks.notify && (token.is_string() || token.is_number())) {
+    context.progress = [&, count = 0](const std::string& message) mutable {
+      hooks.notify(Object{{"jsonrpc", "2.0"}, {"method", "notifications/progress"},
+                          {"params", Object{{"progressToken", token}, {"progress", ++count}, {"message", message}}}});
+    };
+  }
   try {
-    if (admit) admit(request.message);
+    if (hooks.admit) hooks.admit(request.message);
     if (*request.cancelled) return {};
     Object response{{"jsonrpc", "2.0"}, {"id", id}};
-    response["result"] = answer(std::move(request.message), tools, cancelled);
+    response["result"] = answer(std::move(request.message), tools, context);
     if (*request.cancelled) return {};
     return {200, std::move(response)};
   } catch (const RpcError& error) {

@@ -41,6 +41,13 @@ class Exchange {
   /// A transport's own rules for a request. Throws RpcError.
   using Admit = std::function<void(const Message&)>;
 
+  /// What a transport adds to the answering. Each part may be left out.
+  struct Hooks {
+    Admit admit;
+    Cancelled hung_up;                           ///< Cancels the requests of the stateless revision.
+    std::function<void(const Json& notification)> notify;  ///< Sends one ahead of the answer.
+  };
+
   /// Parses the text. Its cancellations take effect, and its requests can be cancelled, from now on.
   Exchange(std::string_view text, InFlight& in_flight, const std::string& scope);
 
@@ -48,8 +55,8 @@ class Exchange {
   /// Whether answering may wait for a site.
   bool uses_tools() const;
 
-  /// Answers the requests in order. `hung_up` cancels those of the stateless revision.
-  Reply run(const Tools& tools, const Admit& admit = {}, const Cancelled& hung_up = {}) &&;
+  /// Answers the requests in order.
+  Reply run(const Tools& tools, const Hooks& hooks = {}) &&;
 
  private:
   struct Request {
@@ -57,7 +64,7 @@ class Exchange {
     InFlight::Flag cancelled;
   };
 
-  static Reply answer_one(Request request, const Tools& tools, const Admit& admit, const Cancelled& hung_up);
+  static Reply answer_one(Request request, const Tools& tools, const Hooks& hooks);
   void add(Json value, InFlight& in_flight, const std::string& scope);
 
   bool batch_ = false;

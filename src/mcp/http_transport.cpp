@@ -48,14 +48,14 @@ void check_version_header(const std::string& version) {
 
 http::Response HttpTransport::handle(const http::Request& request, const Client& client) {
   if (request.method == "POST") return post(request, client);
-  if (request.method != "DELETE") {
+  if (request.method != "DELETE" || !sessions_) {
     http::Response refusal{.status = 405};
-    refusal.headers.add("Allow", "POST, DELETE");
+    refusal.headers.add("Allow", sessions_ ? "POST, DELETE" : "POST");
     return refusal;
   }
   const std::string session = request.headers.get(session_header);
   if (session.empty()) return http::json_response(400, missing_session().response(nullptr));
-  sessions_.close(session, client.owner);
+  sessions_->close(session, client.owner);
   return {};
 }
 
@@ -64,7 +64,7 @@ http::Response HttpTransport::post(const http::Request& request, const Client& c
   const std::string version = request.headers.get(version_header);
   // Without a session two clients may use one id, so neither can cancel by it.
   const std::string scope = client.owner + " " + (session.empty() ? random_uuid() : session);
-  Exchange exchange(request.read_body(), in_flight_, scope);
+  Exchange exchange(request.read_body(max_bytes_), in_flight_, scope);
   if (exchange.size() > 1) client.charge(exchange.size() - 1);
 
   std::string opened;
@@ -75,15 +75,28 @@ http::Response HttpTransport::post(const http::Request& request, const Client& c
       return;
     }
     check_version_header(version);
+if (!sessions_) return;
     if (initializes) {
-      if (session.empty() && opened.empty()) opened = sessions_.open(client.owner);
+      if (session.empty() && opened.empty()) opened = sessions_->open(client.owner);
     } else if (session.empty()) {
       throw missing_session();
-    } else if (!sessions_.use(session, client.owner)) {
+    } else if (!sessions_->use(session, client.owner)) {
       throw RpcError(404, Code::session_not_found, "Session not found: Invalid or expired session");
     }
   };
-  const Reply reply = std::move(exchange).run(client.tools, admit, request.hung_up);
+  Sink events;
+  const auto send_event = [&](const Json& message) {
+    const http::Headers headers{{{"Content-Type", "text/event-stream"}, {"X-Accel-Buffering", "no"}}};
+    if (!events) events = request.begin_stream({.headers = headers});
+    events(fmt::format("event: message\ndata: {}\n\n", dump(message)));
+  };
+  Exchange::Hooks hooks{admit, request.hung_up};
+  if (contains(request.headers.get("Accept"), "text/event-stream")) hooks.notify = send_event;
+  const Reply reply = std::move(exchange).run(client.tools, hooks);
+  if (events) {
+    if (reply.body) send_event(*reply.body);
+    return {};
+  }
 
   http::Response response = reply.body ? http::json_response(reply.http_status, *reply.body)
                                        : http::Response{.status = reply.http_status};

@@ -9,7 +9,8 @@
 
 namespace platen::mcp {
 
-/// Streamable HTTP, for callers who have been authenticated. Every answer is plain JSON.
+/// Streamable HTTP, for callers who have been authenticated. An answer is plain JSON, unless a tool sends
+/// progress before it.
 class HttpTransport {
  public:
   struct Client {
@@ -19,14 +20,16 @@ class HttpTransport {
     std::function<void(std::size_t)> charge;
   };
 
-  explicit HttpTransport(store::Database& database) : sessions_(database) {}
+  /// Without `sessions`, every revision is served statelessly.
+  HttpTransport(std::size_t max_bytes, std::optional<Sessions> sessions) : max_bytes_(max_bytes), sessions_(std::move(sessions)) {}
 
   http::Response handle(const http::Request& request, const Client& client);
 
  private:
   http::Response post(const http::Request& request, const Client& client);
 
-  Sessions sessions_;
+  std::size_t max_bytes_;
+  std::optional<Sessions> sessions_;
   InFlight in_flight_;
 };
 

@@ -11,7 +11,8 @@ Object server_info() {
   return {{"name", "platen"}, {"version", version()}};
 }
 
-Object capabilities() {
+Object capabilities(const Tools& tools) {
+ if (!tools.has_empty_lists()) return {{"tools", Object()}};
   return {{"tools", Object()}, {"resources", Object()}, {"prompts", Object()}};
 }
 
@@ -24,11 +25,11 @@ Object initialize(const Object& params, const Tools& tools) {
   const bool known = contains(supported_versions(), wanted) && wanted != stateless_version;
   return {{"protocolVersion", known ? wanted : supported_versions()[1]},
           {"serverInfo", server_info()},
-          {"capabilities", capabilities()},
+          {"capabilities", capabilities(tools)},
           {"instructions", tools.instructions()}};
 }
 
-Object call_tool(Object& params, const Tools& tools, const Cancelled& cancelled) {
+Object call_tool(Object& params, const Tools& tools, const Context& context) {
   const std::string name = trim(text_of(at(params, "name")));
   if (name.empty()) throw RpcError(200, Code::invalid_params, "Missing required parameter: tool name");
   Json arguments = std::move(params["arguments"]);
@@ -36,24 +37,29 @@ Object call_tool(Object& params, const Tools& tools, const Cancelled& cancelled)
   if (!arguments.is_object()) {
     throw RpcError(200, Code::invalid_params, "Invalid params: arguments must be an object");
   }
-  auto result = tools.call(name, std::move(arguments.get_object()), cancelled);
+  auto result = tools.call(name, std::move(arguments.get_object()), context);
   if (!result) throw RpcError(200, Code::invalid_params, "Tool not found: " + shorten(name, 200));
   return std::move(*result);
 }
 
-Object run_method(Message& request, const Tools& tools, const Cancelled& cancelled) {
+RpcError unknown_method(const Message& request) {
+ return {request.is_stateless() ? 404 : 200, Code::method_not_found, "Method not found: " + shorten(request.method, 200)};
+}
+
+Object run_method(Message& request, const Tools& tools, const Context& context) {
   const std::string& method = request.method;
   const bool stateless = request.is_stateless();
-  if (method == "tools/call") return call_tool(request.params, tools, cancelled);
+  if (method == "tools/call") return call_tool(request.params, tools, context);
   if (method == "tools/list" || method == "tools/list/all") return {{"tools", tools.list()}};
   if (method == "initialize" && !stateless) return initialize(request.params, tools);
   if (method == "ping" && !stateless) return {};
   if (method == "server/discover") {
     return {{"supportedVersions", array_of(supported_versions())},
-            {"capabilities", capabilities()},
+            {"capabilities", capabilities(tools)},
             {"instructions", tools.instructions()}};
   }
-  if (method == "prompts/list") return {{"prompts", Array()}};
+  if (!tools.has_empty_lists()) throw unknown_method(request);
+if (method == "prompts/list") return {{"prompts", Array()}};
   if (method == "resources/list") return {{"resources", Array()}};
   if (method == "resources/templates/list") return {{"resourceTemplates", Array()}};
   if (method == "prompts/get") {
@@ -65,7 +71,7 @@ Object run_method(Message& request, const Tools& tools, const Cancelled& cancell
     if (stateless) throw RpcError(200, Code::invalid_params, message, Object{{"uri", uri}});
     throw RpcError(200, Code::resource_not_found, message);
   }
-  throw RpcError(stateless ? 404 : 200, Code::method_not_found, "Method not found: " + shorten(method, 200));
+  throw unknown_method(request);
 }
 
 }  // namespace
@@ -77,8 +83,8 @@ void require_stateless_meta(const Message& request) {
                  "io.modelcontextprotocol/clientCapabilities");
 }
 
-Object answer(Message request, const Tools& tools, const Cancelled& cancelled) {
-  if (!request.is_stateless()) return run_method(request, tools, cancelled);
+Object answer(Message request, const Tools& tools, const Context& context) {
+  if (!request.is_stateless()) return run_method(request, tools, context);
 
   require_stateless_meta(request);
   const std::string wanted = quoted_back(request.meta("protocolVersion"));
@@ -86,7 +92,7 @@ Object answer(Message request, const Tools& tools, const Cancelled& cancelled) {
     throw RpcError(400, Code::unsupported_version, "Unsupported protocol version: " + wanted,
                    Object{{"supported", array_of(supported_versions())}, {"requested", wanted}});
   }
-  Object result = run_method(request, tools, cancelled);
+  Object result = run_method(request, tools, context);
   result["resultType"] = "complete";
   result["_meta"] = Object{{"io.modelcontextprotocol/serverInfo", server_info()}};
   if (request.method != "tools/call") {

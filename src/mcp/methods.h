@@ -9,6 +9,6 @@ namespace platen::mcp {
 void require_stateless_meta(const Message& request);
 
 /// The result of one request, by the rules of its revision. Throws RpcError.
-Object answer(Message request, const Tools& tools, const Cancelled& cancelled);
+Object answer(Message request, const Tools& tools, const Context& context);
 
 }  // namespace platen::mcp

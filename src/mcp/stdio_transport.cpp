@@ -32,7 +32,7 @@ void serve_lines(std::istream& input, std::ostream& output, const Tools& tools, 
     const std::scoped_lock lock(output_mutex);
     output << text << '\n' << std::flush;
   };
-  const auto run = [&](Exchange exchange) { write(std::move(exchange).run(tools).body); };
+  const auto run = [&](Exchange exchange) { write(std::move(exchange).run(tools, {.notify = write}).body); };
 
   InFlight in_flight;
   std::list<std::future<void>> running;

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
 namespace platen::sites {
-namespace {
 
 using store::text_in;
 
@@ -16,12 +16,10 @@ Site site_from(const store::Row& row) {
           .address = {.url = text_in(row, "url"),
                       .home = text_in(row, "home"),
                       .rest_root = text_in(row, "rest_root"),
-                      .user_agent = text_in(row, "user_agent")},
+                      .user_agent = text_in(row, "user_agent"), .via = text_in(row, "via")},
           .login = text_in(row, "login"),
           .sealed_password = text_in(row, "sealed_password")};
 }
-
-}  // namespace
 
 std::vector<Site> Sites::list() const {
   std::vector<Site> sites;
@@ -43,7 +41,7 @@ Site Sites::get(std::string_view slug) const {
 
 Site Sites::save(Site site, const std::string& password) {
   site.sealed_password = secrets_.seal(password);
-  const auto& [url, home, rest_root, user_agent] = site.address;
+  const wordpress::Address& address = site.address;
   database_.transaction([&] {
     const auto id = site.id != 0
                         ? site.id
@@ -51,17 +49,17 @@ Site Sites::save(Site site, const std::string& password) {
                                            {site.address.url});
     site.id = database_
                   .number(
-                      "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO "
-                      "UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = "
-                      "$7, login = $8, sealed_password = $9 RETURNING id",
-                      {id, site.slug, site.title, url, home, rest_root, user_agent, site.login,
-                       site.sealed_password})
-                  .value();
+                      "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10) ON CONFLICT (id) DO UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = $7, login = $8, sealed_password = $9 RETURNING id",
+{id, site.slug, site.title, address.url, address.home, address.rest_root, address.user_agent, site.login, site.sealed_password, now()}).value();
   });
   return site;
 }
 
 void Sites::disconnect(const Site& site) {
+  if (site.is_hosted()) {
+    throw Error(409, fmt::format("{} is hosted here, so it cannot be disconnected.", site.slug),
+                fmt::format("To destroy it, run `platen api DELETE /api/sites/{}`.", site.slug));
+  }
   database_.transaction(
       [&] { database_.run("UPDATE sites SET slug = NULL, sealed_password = '' WHERE id = $1", {site.id}); });
 }

@@ -18,7 +18,12 @@ struct Site {
   wordpress::Address address;
   std::string login;
   std::string sealed_password;
+
+  bool is_hosted() const { return !address.via.empty(); }
 };
+
+/// From a row of the table `sites`.
+Site site_from(const store::Row& row);
 
 /// The connected sites.
 class Sites {

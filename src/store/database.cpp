@@ -113,6 +113,7 @@ std::optional<std::int64_t> Database::number(const std::string& sql, Parameters 
 
 void Database::transaction(const std::function<void()>& work) {
   const std::scoped_lock lock(mutex_);
+ if (sqlite3_get_autocommit(connection_.get()) == 0) { work(); return; }
   try {
     script("PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
     work();
@@ -124,13 +125,6 @@ void Database::transaction(const std::function<void()>& work) {
     }
     throw;
   }
-}
-
-std::int64_t Database::bytes_used() {
-  return number(
-             "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, "
-             "pragma_freelist_count, pragma_page_size")
-      .value();
 }
 
 void Database::script(const char* sql) {

@@ -41,11 +41,11 @@ class Database {
   /// The first column of the first row, if that is a number.
   std::optional<std::int64_t> number(const std::string& sql, Parameters parameters = {});
 
-  /// Runs all of `work` or none of it, alone among writers, and returns once it is on the disk.
+  /// Runs all of `work` or none of it, alone among writers, and returns once it is on the disk. Inside another
+/// transaction it is part of that one.
   void transaction(const std::function<void()>& work);
 
-  /// The space that the stored rows take.
-  std::int64_t bytes_used();
+  
 
  private:
   /// Throws for a format that a newer release wrote.

@@ -90,10 +90,168 @@ constexpr const char* format_1 = R"(
   CREATE INDEX new_ids_by_step ON new_ids (step_id);
 )";
 
+constexpr const char* format_2 = R"(
+  ALTER TABLE sites ADD COLUMN via TEXT NOT NULL DEFAULT '';  -- HOST:PORT of a hosted site's web server.
+  ALTER TABLE sites ADD COLUMN created_at INTEGER;
+
+  CREATE TABLE hosted_sites (
+    site_id INTEGER PRIMARY KEY REFERENCES sites,
+    status TEXT NOT NULL,
+    own_domains TEXT NOT NULL,  -- A JSON array.
+    dev_hostname TEXT NOT NULL,
+    php_version TEXT NOT NULL,
+    locale TEXT NOT NULL,
+    admin_user TEXT NOT NULL,
+    admin_email TEXT NOT NULL,
+    database_name TEXT NOT NULL,
+    sealed_database_password TEXT NOT NULL
+  );
+
+  CREATE TABLE site_health (
+    site_id INTEGER PRIMARY KEY REFERENCES sites,
+    up INTEGER,
+    http_status INTEGER,
+    checked_at INTEGER,
+    disk_bytes INTEGER,
+    scanned_at INTEGER,
+    scan_error TEXT,
+    scan_summary TEXT,  -- JSON, as is the inventory.
+    inventory TEXT
+  );
+
+  CREATE TABLE jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    type TEXT NOT NULL,
+    status TEXT NOT NULL,
+    site_id INTEGER NOT NULL,  -- 0 for the panel's own.
+    site_slug TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    needs_full INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    started_at INTEGER,
+    finished_at INTEGER,
+    cancel_requested INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    error_output TEXT,
+    progress TEXT,  -- JSON, as are the next two inside their encryption.
+    sealed_parameters TEXT,
+    sealed_result TEXT
+  );
+  CREATE INDEX jobs_by_site ON jobs (site_id, id);
+  CREATE INDEX jobs_active ON jobs (id) WHERE finished_at IS NULL;
+
+  CREATE TABLE job_lines (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    job_id INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    made_at INTEGER NOT NULL,
+    level TEXT NOT NULL,
+    message TEXT NOT NULL,
+    is_output INTEGER NOT NULL
+  );
+  CREATE INDEX job_lines_by_job ON job_lines (job_id, seq);
+
+  CREATE TABLE schedules (
+    key TEXT PRIMARY KEY,
+    last_run_at INTEGER NOT NULL
+  );
+
+  -- Each is the snapshot tagged backup-ID in the restic repository of its site.
+  CREATE TABLE backups (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    site_id INTEGER NOT NULL REFERENCES sites,
+    site_slug TEXT NOT NULL,
+    type TEXT NOT NULL,
+    status TEXT NOT NULL,
+    note TEXT NOT NULL,
+    url TEXT NOT NULL,
+    php_version TEXT NOT NULL,
+    job_id INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    wp_version TEXT,
+    size_bytes INTEGER,
+    marks TEXT  -- JSON: the highest id of the orders, users and comments in it.
+  );
+  CREATE INDEX backups_by_site ON backups (site_id, id);
+
+  -- The plugins on offer for new sites. A zip is the file plugins/ID.zip in the data folder.
+  CREATE TABLE catalog (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    slug TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    version TEXT NOT NULL,
+    is_default INTEGER NOT NULL,
+    created_at INTEGER NOT NULL
+  );
+
+  CREATE TABLE preferences (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL  -- JSON.
+  );
+
+  CREATE TABLE audit (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    made_at INTEGER NOT NULL,
+    key_id INTEGER,
+    key_name TEXT NOT NULL,
+    token_prefix TEXT NOT NULL,
+    peer TEXT NOT NULL,
+    via TEXT NOT NULL,
+    method TEXT NOT NULL,
+    path TEXT NOT NULL,
+    status INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    duration INTEGER NOT NULL
+  );
+  CREATE INDEX audit_by_key ON audit (key_id, id);
+
+  -- A change to a hosted site's files. What it displaced is in that site's folder undo/KEEP.
+  CREATE TABLE file_changes (
+    change_id INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
+    undoes INTEGER,
+    outcome TEXT NOT NULL,
+    keep TEXT NOT NULL,
+    what TEXT NOT NULL,
+    steps TEXT NOT NULL,  -- JSON, as is the diff.
+    diff TEXT NOT NULL
+  );
+  CREATE INDEX file_changes_by_undoes ON file_changes (undoes) WHERE undoes IS NOT NULL;
+
+  -- The journal's share of the store, so that jobs and the audit never push changes out.
+  CREATE TABLE journal_size (bytes INTEGER NOT NULL);
+  INSERT INTO journal_size SELECT
+    (SELECT coalesce(sum(length(CAST(fields AS BLOB)) + 400), 0) FROM steps) +
+    (SELECT coalesce(sum(length(content)), 0) FROM step_files);
+  CREATE TRIGGER step_added AFTER INSERT ON steps BEGIN
+    UPDATE journal_size SET bytes = bytes + length(CAST(new.fields AS BLOB)) + 400;
+  END;
+  CREATE TRIGGER step_changed AFTER UPDATE OF fields ON steps BEGIN
+    UPDATE journal_size SET bytes = bytes + length(CAST(new.fields AS BLOB))
+                                          - length(CAST(old.fields AS BLOB));
+  END;
+  CREATE TRIGGER step_removed AFTER DELETE ON steps BEGIN
+    UPDATE journal_size SET bytes = bytes - length(CAST(old.fields AS BLOB)) - 400;
+  END;
+  CREATE TRIGGER step_file_added AFTER INSERT ON step_files BEGIN
+    UPDATE journal_size SET bytes = bytes + length(new.content);
+  END;
+  CREATE TRIGGER step_file_removed AFTER DELETE ON step_files BEGIN
+    UPDATE journal_size SET bytes = bytes - length(old.content);
+  END;
+  CREATE TRIGGER file_change_added AFTER INSERT ON file_changes BEGIN
+    UPDATE journal_size SET bytes = bytes + length(CAST(new.steps || new.diff AS BLOB)) + 400;
+  END;
+  CREATE TRIGGER file_change_removed AFTER DELETE ON file_changes BEGIN
+    UPDATE journal_size SET bytes = bytes - length(CAST(old.steps || old.diff AS BLOB)) - 400;
+  END;
+)";
+
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1};
+  static constexpr std::array all{format_1, format_2};
   return all;
 }
 

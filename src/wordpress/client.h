@@ -16,6 +16,7 @@ struct Address {
   std::string home;       ///< The same as WordPress names it, which differs behind some proxies.
   std::string rest_root;  ///< Ends in "/wp-json/", or a like path, or in "?rest_route=/".
   std::string user_agent;
+  std::string via;  ///< HOST:PORT to connect to, whatever the name in `url` leads to; or empty.
 };
 
 struct Credential {
@@ -29,6 +30,9 @@ struct Quirks {
   std::atomic<bool> loses_headers = false;  ///< Plugins print so much that statuses and totals are lost.
   std::atomic<bool> only_post = false;      ///< The web server refuses PUT, PATCH and DELETE.
 };
+
+/// The address of a request's route and query, below an Address's `rest_root`.
+http::Url url_of(const std::string& rest_root, const Request& request);
 
 /// One user's calls to one site's REST API.
 class Client {
@@ -57,7 +61,7 @@ class Client {
   struct Attempt;
 
   Attempt attempt(const Request& request, bool plain_routes, bool only_post) const;
-  http::Url url_of(const Request& request, bool plain_routes, bool envelope) const;
+  
   http::Headers headers() const;
 
   http::Client& http_;

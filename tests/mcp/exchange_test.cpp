@@ -10,7 +10,7 @@ class BrokenTools : public Tools {
   std::string instructions() const override { return ""; }
   Array list() const override { throw std::runtime_error("a detail"); }
   std::optional<Object> call(const std::string& /*name*/, Object /*arguments*/,
-                             const Cancelled& /*cancelled*/) const override {
+                             const Context& /*context*/) const override {
     return std::nullopt;
   }
 };

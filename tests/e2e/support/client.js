@@ -45,9 +45,9 @@ export async function connectStdio(server) {
   return client;
 }
 
-/** Connects over Streamable HTTP, sending `headers` with every request. */
-export async function connectHttp(url, headers) {
+/** Connects over Streamable HTTP, sending `headers` with every request, through `fetch` if that is given. */
+export async function connectHttp(url, headers, { fetch } = {}) {
   const client = new GatewayClient();
-  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch }));
   return client;
 }

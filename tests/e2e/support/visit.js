@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
  * and follows no redirect.
  *
  * @param {string | URL} address
- * @param {RequestInit} [init]
+ * @param {RequestInit & {localAddress?: string}} [init] `localAddress` is the loopback address to come from.
  * @returns {Promise<Response>}
  */
 export async function visit(address, init = {}) {
@@ -22,6 +22,7 @@ export async function visit(address, init = {}) {
     method: prepared.method,
     path: pathname + search,
     headers: { host, ...Object.fromEntries(prepared.headers) },
+    localAddress: init.localAddress,
     signal: init.signal,
     agent: false,
   });

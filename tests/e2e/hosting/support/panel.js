@@ -92,7 +92,7 @@ class Panel {
   /** Waits for a job to end, however it ends, and gives it with its whole log as `logs`. */
   async finished(jobId) {
     const logs = [];
-    for (let logAfter = 0; ; ) {
+    for (let logAfter = 0; ;) {
       const page = await this.ok('GET', `/api/jobs/${jobId}`, { query: { logAfter } });
       logs.push(...page.logs);
       logAfter = page.lastSeq;

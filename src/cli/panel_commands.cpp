@@ -1,0 +1,126 @@
+// The commands that use the panel's API, and those that work on this machine's services.
+#include <fmt/format.h>
+
+#include <iostream>
+
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "host/actions.h"
+#include "host/files/worker.h"
+#include "panel/endpoint.h"
+#include "panel/job_view.h"
+
+namespace platen::cli {
+namespace {
+
+using Tenure = jobs::Runner::Tenure;
+
+gate::Caller owner(const App& app, const Arguments& arguments) {
+  gate::Caller caller = app.local_caller(
+      "cli", arguments.access.empty() ? access::Level::full : access::parse_level(arguments.access),
+      arguments.site);
+  caller.is_owner = true;
+  return caller;
+}
+
+void write_out(std::string_view bytes) {
+  if (!(std::cout << bytes << std::flush)) throw Error(500, "The output cannot be written.");
+}
+
+/// Throws the Error of a call that fails.
+panel::Reply call_api(App& app, const gate::Caller& caller, const std::string& method,
+                      const std::string& address, const std::string& body) {
+  const auto mark = address.find('?');
+  panel::Reply reply = panel::Api(app.panel).call(
+      caller, {.method = method,
+               .path = address.substr(0, mark),
+               .query = panel::parse_query(mark == std::string::npos ? "" : address.substr(mark + 1)),
+               .read_body = panel::body_from(body),
+               .origin = "user",
+               .begin_stream = [](const http::Response&) { return write_out; }});
+  if (reply.status < 400) return reply;
+  const Json& details = at(reply.body, "error", "details");
+  throw Error(reply.status, text_of(at(reply.body, "error", "message")),
+              details.is_null() ? "" : dump(details));
+}
+
+/// Shows a job's log until it ends, and then puts its last state in `job`. Returns whether it succeeded.
+bool follow(App& app, const gate::Caller& caller, Json& job) {
+  const auto show = [](const Array& lines) {
+    for (const Json& line : lines) say(text_of(at(line, "message")));
+  };
+  const jobs::Job queued = panel::job_for(app.panel, caller, at(job, "id").as_int64());
+  const jobs::Job ended = panel::follow_job(app.panel, caller, queued, 0, {std::chrono::years(1)}, show);
+  job = panel::describe_job(app.panel, caller, ended);
+  return ended.status == jobs::Status::succeeded;
+}
+
+}  // namespace
+
+int call_panel(App& app, const Arguments& arguments) {
+  const gate::Caller caller = owner(app, arguments);
+  const jobs::Runner runner = app.job_runner(Tenure::while_needed);
+  panel::Reply reply =
+      call_api(app, caller, arguments.method, arguments.name, text_or_input(arguments.parameters));
+  bool succeeded = true;
+  if (arguments.wait && reply.body.is_object()) {
+    Object& body = reply.body.get_object();
+    if (Json* job = body.if_contains("job")) succeeded = follow(app, caller, *job);
+    if (Json* jobs = body.if_contains("jobs")) {
+      for (Json& job : jobs->as_array()) succeeded = follow(app, caller, job) && succeeded;
+    }
+  }
+  if (reply.bytes) write_out(*reply.bytes);
+  if (!reply.body.is_null()) print_json(reply.body);
+  return succeeded ? 0 : 1;
+}
+
+int create_site(App& app, const Arguments& arguments) {
+  Object wishes{{"slug", arguments.name},
+                {"title", arguments.title.empty() ? arguments.name : arguments.title},
+                {"adminUser", arguments.user.empty() ? "admin" : arguments.user},
+                {"domains", array_of(arguments.domains)}};
+  if (!arguments.email.empty()) {
+    wishes["adminEmail"] = arguments.email;
+  } else if (is_blank(app.preferences.get("defaultAdminEmail"))) {
+    throw Error(400, "WordPress needs an e-mail address for its administrator.",
+                "Give one with --admin-email.");
+  }
+  const gate::Caller caller = owner(app, arguments);
+  const jobs::Runner runner = app.job_runner(Tenure::while_needed);
+  Json job = at(call_api(app, caller, "POST", "/api/sites", dump(wishes)).body, "job");
+  if (!follow(app, caller, job)) throw Error(500, "The site was not made. " + text_of(at(job, "error")));
+
+  const Object made{{"slug", arguments.name},
+                    {"url", at(job, "result", "url")},
+                    {"adminUser", at(wishes, "adminUser")},
+                    {"adminPassword", at(job, "result", "adminPassword")}};
+  if (arguments.json) {
+    print_json(made);
+  } else {
+    print_table(
+        {{"ADDRESS", "USER", "PASSWORD"},
+         {text_of(at(made, "url")), text_of(at(made, "adminUser")), text_of(at(made, "adminPassword"))}});
+    say("The site serves from now on. Keep `platen serve` running for its cron and nightly backups.");
+  }
+  return 0;
+}
+
+int stop_services(App& app, const Arguments& /*arguments*/) {
+  app.host.call("services.down");
+  say("The hosted sites and their services are stopped. `platen serve` starts them again.");
+  return 0;
+}
+
+int answer_as_host(const std::filesystem::path& data_folder, const Arguments& arguments) {
+  if (arguments.files) {
+    host::files::serve_files();
+  } else {
+    const Settings settings = load_settings(data_folder / "platen.toml");
+    host::serve_machine({data_folder / "hosting", settings});
+  }
+  return 0;
+}
+
+}  // namespace platen::cli

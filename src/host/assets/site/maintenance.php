@@ -1,0 +1,35 @@
+<?php
+
+// Shows the maintenance page to everyone but the site's editors, who can still sign in and work.
+
+declare(strict_types=1);
+
+namespace Platen;
+
+$turn_away = static function (): void {
+    http_response_code(503);
+    header('Retry-After: 600');
+    header('Cache-Control: no-store');
+    header('X-Platen-Maintenance: 1');
+    header('Content-Type: text/html; charset=utf-8');
+    exit('<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Maintenance</title>'
+        . '<body style="font: 1.25rem system-ui; margin: 30vh 1rem; text-align: center">'
+        . '<p>This site is down for maintenance. Please come back soon.</p></body></html>');
+};
+$admit_editors = static function (mixed $passed = null) use ($turn_away): mixed {
+    return current_user_can('edit_posts') ? $passed : $turn_away();
+};
+
+$script = $_SERVER['SCRIPT_NAME'];
+if ($script === '/wp-login.php' || $script === '/wp-admin/index.php') {
+    return;
+}
+if (isset($_SERVER['HTTP_AUTHORIZATION']) && $script === '/index.php' && str_starts_with($_SERVER['REQUEST_URI'], '/wp-json/')) {
+    // WordPress reads an Application Password only once it knows that the request is for the REST API.
+    add_filter('rest_authentication_errors', $admit_editors, PHP_INT_MAX);
+    add_action('template_redirect', $admit_editors, 0);
+} elseif (str_contains($_SERVER['HTTP_COOKIE'] ?? '', 'wordpress_logged_in_')) {
+    add_action('init', $admit_editors, 0);
+} else {
+    $turn_away();
+}

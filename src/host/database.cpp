@@ -1,0 +1,160 @@
+#include "host/database.h"
+
+#include <fmt/format.h>
+
+#include "base/files.h"
+#include "base/pattern.h"
+#include "base/secrets.h"
+#include "host/actions.h"
+#include "host/assets.h"
+#include "host/sandbox.h"
+
+namespace platen::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Names and passwords are Platen's own, and need no quoting in SQL.
+std::string plain(const std::string& text) {
+  static const Pattern word(R"([\w-]+)");
+  if (!word.matches(text))
+    throw Error(400, "The request to the host has a malformed database name or password.");
+  return text;
+}
+
+/// Runs one of MariaDB's clients as the user whose client.cnf is in `etc`.
+Command client(const Machine& machine, uid_t user, const Path& etc, Strings words) {
+  // The clients take this option only as their first.
+  words.emplace_back("--defaults-file=/etc/platen/client.cnf");
+  std::rotate(words.begin() + 1, words.end() - 1, words.end());
+  return Sandbox(user)
+      .show(etc, "/etc/platen")
+      .show(database_socket(machine).parent_path(), "/run/mysqld")
+      .command({words});
+}
+
+void administer(const Machine& machine, const std::string& sql) {
+  run_or_throw("change the database",
+               client(machine, database_user, machine.home_of("mariadb") / "etc", {"mariadb"}),
+               {.input = source_of("SET lock_wait_timeout = 60; " + sql)});
+}
+
+/// Takes {database}, which it makes if that is missing, and {password}, which it gives the site's user.
+Json grant(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  administer(
+      machine,
+      fmt::format(
+          "CREATE DATABASE IF NOT EXISTS `{0}`; CREATE USER IF NOT EXISTS {1}@localhost IDENTIFIED BY '{2}';"
+          "ALTER USER {1}@localhost IDENTIFIED BY '{2}'; GRANT ALL ON `{0}`.* TO {1}@localhost;",
+          plain(text_of(at(arguments, "database"))), database_user_of(SiteFolder(machine, arguments)),
+          plain(text_of(at(arguments, "password")))));
+  return nullptr;
+}
+
+/// Takes {database} away from the site's user; with {drop}, it also destroys it.
+Json revoke(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  const std::string name = plain(text_of(at(arguments, "database")));
+  administer(machine,
+             fmt::format("DELETE FROM mysql.db WHERE Db = '{0}'; FLUSH PRIVILEGES;", name) +
+                 (is_true(at(arguments, "drop")) ? fmt::format("DROP DATABASE IF EXISTS `{}`;", name) : ""));
+  return nullptr;
+}
+
+/// Destroys the site's user and its {database}.
+Json remove(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  administer(machine,
+             fmt::format("DROP USER IF EXISTS {1}@localhost; KILL USER {1}; DROP DATABASE IF EXISTS `{0}`;",
+                         plain(text_of(at(arguments, "database"))),
+                         database_user_of(SiteFolder(machine, arguments))));
+  return nullptr;
+}
+
+Sandbox server_sandbox(const Path& home, const Path& data) {
+  return Sandbox(database_user)
+      .show(home / "etc", "/etc/platen")
+      .share(data, "/data")
+      .share(home / "tmp", "/tmp")
+      .share(home / "run", "/run/mysqld");
+}
+
+}  // namespace
+
+Service define_database(const Machine& machine, const Cancelled& cancelled) {
+  const Path home = machine.home_of("mariadb");
+  for (const char* name : {"run", "tmp"}) make_folder(home / name, database_user);
+  write_file(home / "etc/server.cnf", assets().at("mariadb.cnf"));
+
+  // Without root every site is the same user to the system, so the administrator too needs a password.
+  create_private_file(home / "password", random_token());
+  const std::string password = plain(read_file(home / "password", megabyte));
+  write_file(home / "etc/client.cnf", fmt::format("[client]\nuser = root\npassword = {}\n", password), 0600,
+             database_user);
+  write_file(
+      home / "etc/start.sql",
+      fmt::format(
+          "DELETE FROM mysql.global_priv WHERE User IN ('root', '') AND (Host <> 'localhost' OR User = '');\n"
+          "FLUSH PRIVILEGES;\nALTER USER root@localhost IDENTIFIED BY '{}';\n",
+          password),
+      0600, database_user);
+
+  if (!fs::exists(home / "data")) {
+    const Path draft = home / "data.new";
+    remove_tree(draft);
+    make_folder(draft, database_user);
+    run_or_throw(
+        "set up MariaDB",
+        server_sandbox(home, draft)
+            .command({{"mariadb-install-db", "--defaults-file=/etc/platen/server.cnf", "--skip-test-db",
+                       "--skip-name-resolve", "--auth-root-authentication-method=normal"}}),
+        {.cancelled = cancelled});
+    fs::rename(draft, home / "data");
+  }
+  Service service(machine, "mariadb");
+  service.define(server_sandbox(home, home / "data")
+                     .command({{"mariadbd", "--defaults-file=/etc/platen/server.cnf",
+                                "--init-file=/etc/platen/start.sql"}}),
+                 "TERM");
+  return service;
+}
+
+Path database_socket(const Machine& machine) {
+  return machine.home_of("mariadb") / "run/mysqld.sock";
+}
+
+std::string database_user_of(const SiteFolder& site) {
+  return fmt::format("site{}", site.user - first_user);
+}
+
+void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Streams& streams) {
+  // A transaction holds only InnoDB tables still. Any other kind needs a lock, which writers wait for.
+  const char* question =
+      "--execute=SELECT count(*) FROM information_schema.tables WHERE table_schema = database() AND engine "
+      "<> 'InnoDB'";
+  const bool all_innodb = output_of("read the database",
+                                    client(machine, site.user, site.etc(),
+                                           {"mariadb", "--skip-column-names", question, plain(name)}),
+                                    {.cancelled = streams.cancelled}) == "0\n";
+  run_or_throw("dump the database",
+               client(machine, site.user, site.etc(),
+                      {"mariadb-dump", all_innodb ? "--single-transaction" : "--lock-tables", "--routines",
+                       "--events", "--hex-blob", "--skip-dump-date", "--default-character-set=utf8mb4",
+                       "--max-allowed-packet=1G", name}),
+               streams);
+}
+
+void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Streams& streams) {
+  run_or_throw("load the database",
+               client(machine, site.user, site.etc(),
+                      {"mariadb", "--binary-mode", "--max-allowed-packet=1G", plain(name)}),
+               streams);
+}
+
+void add_database_actions(Actions& actions) {
+  actions["database.grant"] = grant;
+  actions["database.revoke"] = revoke;
+  actions["database.remove"] = remove;
+}
+
+}  // namespace platen::host

@@ -1,0 +1,22 @@
+// MariaDB: one server, reached only by its socket, with a user and a database for each site.
+#pragma once
+
+#include "host/supervisor.h"
+
+namespace platen::host {
+
+/// Makes the server's files the first time.
+Service define_database(const Machine& machine, const Cancelled& cancelled);
+Path database_socket(const Machine& machine);
+
+/// The name of a site's user in MariaDB.
+std::string database_user_of(const SiteFolder& site);
+
+/// Writes the site's database as SQL, as it was at one moment.
+void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Streams& streams);
+/// Runs SQL with the rights of the site's user, so that it reaches nothing else.
+void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Streams& streams);
+
+}  // namespace platen::host

@@ -1,0 +1,83 @@
+#include "host/logs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <ranges>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "host/actions.h"
+#include "host/supervisor.h"
+
+namespace platen::host {
+namespace {
+
+constexpr std::streamoff bytes_read = 10 * megabyte;
+constexpr std::size_t longest_line = 4000;
+
+/// Caddy's JSON takes ten times the tokens.
+std::string access_line(const std::string& json) {
+  const Json entry = try_parse_json(json).value_or(nullptr);
+  if (!at(entry, "ts").is_number()) return "";
+  const Json& request = at(entry, "request");
+  const auto milliseconds = [&](const char* name) {
+    return static_cast<Millis>(at(entry, name).to_number<double>() * 1000);
+  };
+  return fmt::format("{} {} {} {} {} {}B {}ms", format_time(milliseconds("ts")),
+                     text_of(at(request, "remote_ip")), text_of(at(request, "method")),
+                     text_of(at(request, "uri")), text_of(at(entry, "status")), text_of(at(entry, "size")),
+                     milliseconds("duration"));
+}
+
+/// Takes {kind: php or access, lines, search}, and gives the lines.
+Json read_log(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  const SiteFolder site(machine, arguments);
+  const bool is_access = at(arguments, "kind") == "access";
+  std::vector<Path> files;
+  if (is_access) {
+    files = {access_log(machine, site.slug)};
+  } else if (const Path folder = Service(machine, site.service()).log_folder(); exists(folder)) {
+    // svlogd names the older files @TIME.s, which sort before "current".
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) files.push_back(entry.path());
+    std::ranges::sort(files);
+  }
+  const std::string wanted = fold(text_of(at(arguments, "search")));
+  return array_of(last_lines(files, static_cast<std::size_t>(integer_of(at(arguments, "lines")).value_or(0)),
+                             [&](const std::string& line) {
+                               const std::string text = is_access ? access_line(line) : valid_utf8(line);
+                               return wanted.empty() || contains(fold(text), wanted)
+                                          ? shorten(text, longest_line)
+                                          : "";
+                             }));
+}
+
+}  // namespace
+
+Strings last_lines(const std::vector<Path>& files, std::size_t count,
+                   const std::function<std::string(const std::string&)>& shown) {
+  Strings found;
+  for (auto path = files.rbegin(); path != files.rend() && found.size() < count; ++path) {
+    std::ifstream file(*path, std::ios::ate);
+    const std::streamoff size = file.tellg();
+    file.seekg(std::max<std::streamoff>(0, size - bytes_read));
+    Strings lines;
+    for (std::string line; std::getline(file, line);) lines.push_back(line);
+    for (auto line = lines.rbegin(); line != lines.rend() && found.size() < count; ++line) {
+      if (std::string text = shown ? shown(*line) : *line; !text.empty()) found.push_back(std::move(text));
+    }
+  }
+  std::ranges::reverse(found);
+  return found;
+}
+
+Path access_log(const Machine& machine, const std::string& slug) {
+  return machine.logs() / "access" / slug / "access.log";
+}
+
+void add_log_actions(Actions& actions) {
+  actions["site.log"] = read_log;
+}
+
+}  // namespace platen::host

@@ -1,0 +1,141 @@
+// WordPress and WP-CLI: fetching them, and making a new site's files.
+#include <fmt/format.h>
+#include <sys/file.h>
+
+#include "base/descriptor.h"
+#include "base/secrets.h"
+#include "host/actions.h"
+#include "host/archives.h"
+#include "host/assets.h"
+#include "host/sandbox.h"
+#include "http/client.h"
+
+namespace platen::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t largest_release = 256 * megabyte;
+
+/// One of the two settings that name a release.
+struct Release {
+  std::string setting;
+  std::string source;
+  std::string digest;  ///< The suffix of its checksum's address.
+};
+
+std::string download(const Machine& machine, const Release& release, const std::string& address,
+                     const Cancelled& cancelled) {
+  const auto failure = [&](const std::string& cause) {
+    return Error(502, fmt::format("Cannot download {}: {}.", address, cause),
+                 fmt::format("Try again later, or set {} to a copy on this machine.", release.setting));
+  };
+  const auto url = http::Url::parse(address);
+  if (!url || (url->scheme != "https" && !url->is_loopback())) throw failure("it is not an https address");
+  try {
+    auto response = http::Client(machine.settings)
+                        .download({.url = *url,
+                                   .max_bytes = largest_release,
+                                   .timeout = std::chrono::minutes(10),
+                                   .cancelled = cancelled},
+                                  url->is_loopback() ? url->origin() : "");
+    if (response.status != 200) throw failure(fmt::format("the answer is {}", response.status));
+    return std::move(response.body);
+  } catch (const http::Failure& cause) {
+    throw failure(cause.kind == http::Failure::Kind::offline ? "Platen is offline" : cause.what());
+  }
+}
+
+/// The release as a file or folder on this machine. A download is kept for as long as its checksum stands.
+Path fetch(const Machine& machine, const Release& release, const Cancelled& cancelled) {
+  if (!contains(release.source, "://")) {
+    // A relative path is taken from the folder that has platen.toml.
+    const Path local = machine.folder.parent_path() / release.source;
+    if (fs::exists(local)) return fs::canonical(local);
+    throw Error(409, fmt::format("{} names {}, which is not there.", release.setting, local.string()),
+                "Correct the setting.");
+  }
+  const Path kept = machine.folder / "releases" / hash_of(release.source).substr(0, 16);
+  const auto checksum_of = [&](Source bytes) {
+    return split(output_of("check a download", {{release.digest + "sum"}}, {.input = std::move(bytes)}), " ")
+        .front();
+  };
+  const Strings published =
+      split(lower(download(machine, release, release.source + "." + release.digest, cancelled)), " \n");
+  const std::string expected = published.empty() ? "" : published.front();
+  if (fs::exists(kept) && checksum_of(file_source(kept)) == expected) return kept;
+
+  const std::string bytes = download(machine, release, release.source, cancelled);
+  if (checksum_of(source_of(bytes)) != expected) {
+    throw Error(502, fmt::format("{} does not match its checksum, so it was not used.", release.source),
+                "Try again later.");
+  }
+  write_file(kept, bytes);
+  return kept;
+}
+
+/// Archives have WordPress in a folder, or at their top.
+Path wordpress_in(const Path& folder) {
+  const auto is_wordpress = [](const Path& path) { return fs::exists(path / "wp-includes/version.php"); };
+  if (is_wordpress(folder)) return folder;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.is_directory() && is_wordpress(entry.path())) return entry.path();
+  }
+  throw Error(409, "hosting.wordpress names something that holds no WordPress.",
+              "It needs wp-includes/version.php.");
+}
+
+Path unpacked(const Machine& machine, const Path& archive) {
+  const Path folder = machine.folder / "releases/wordpress";
+  const std::string stamp = fmt::format("{} {} {}", archive.string(), fs::file_size(archive),
+                                        fs::last_write_time(archive).time_since_epoch().count());
+  if (fs::exists(folder / "stamp") && read_file(folder / "stamp", megabyte) == stamp) return folder;
+  remove_tree(folder);
+  unpack(archive, folder, Formats::any, {});
+  write_file(folder / "stamp", stamp);
+  return folder;
+}
+
+std::string wp_config() {
+  std::string salts;
+  for (const char* purpose : {"AUTH", "SECURE_AUTH", "LOGGED_IN", "NONCE"}) {
+    for (const char* part : {"KEY", "SALT"})
+      salts += fmt::format("define('{}_{}', '{}');\n", purpose, part, random_token());
+  }
+  return replace_all(assets().at("wp-config.php.in"), "{salts}", salts);
+}
+
+/// Fills a new site's folder from {wordpress}, and makes sure of {wpCli}: the two settings.
+Json populate(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const SiteFolder site(machine, arguments);
+  // Held to the end, so that no newer release takes this one's place while it is copied.
+  const Descriptor lock = lock_file(machine.folder / "releases.lock", LOCK_EX);
+  const Path wp_cli =
+      fetch(machine, {"hosting.wp_cli", text_of(at(arguments, "wpCli")), "sha512"}, streams.cancelled);
+  write_file(machine.tools() / "wp-cli.phar", read_file(wp_cli, largest_release));
+  const Path source =
+      fetch(machine, {"hosting.wordpress", text_of(at(arguments, "wordpress")), "sha1"}, streams.cancelled);
+  const Path wordpress = wordpress_in(fs::is_directory(source) ? source : unpacked(machine, source));
+
+  const char* script =
+      R"(cp -R --preserve=timestamps --no-preserve=mode /wordpress/. . && )"
+      R"(rm -rf wp-config.php wp-content/plugins/akismet wp-content/plugins/hello.php wp-content/plugins/hello-dolly && )"
+      R"(mkdir -p wp-content/plugins wp-content/uploads && (umask 077 && cat >wp-config.php) && )"
+      R"({ [ -z "$0" ] || chown -hR "$0:$0" .; })";
+  run_or_throw("copy WordPress",
+               Sandbox::caretaker()
+                   .show(wordpress, "/wordpress")
+                   .share(site.files(), site_root)
+                   .with({"--chdir", site_root})
+                   .command({{"sh", "-c", script, is_root() ? std::to_string(site.user) : ""}}),
+               {.input = source_of(wp_config()), .cancelled = streams.cancelled});
+  return nullptr;
+}
+
+}  // namespace
+
+void add_release_actions(Actions& actions) {
+  actions["site.populate"] = populate;
+}
+
+}  // namespace platen::host

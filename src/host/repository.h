@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/descriptor.h"
+#include "host/sandbox.h"
+
+namespace platen::host {
+
+/// One site's restic repository, which this holds locked. A backup is the snapshot that has its tag, and
+/// holds /site/files, /site/db.sql and /site/manifest.json.
+class Repository {
+ public:
+  enum class Use : std::uint8_t { read, write };
+
+  /// That of the site whose id `arguments` give as "repository".
+  Repository(const Machine& machine, const Object& arguments, Use use);
+
+  bool exists() const;
+  void create(const Cancelled& cancelled) const;
+  void destroy() const;
+
+  /// restic with these words, in a sandbox that is also shown the repository.
+  Command restic(Strings words, Sandbox sandbox = Sandbox::caretaker()) const;
+  /// Each has `id` and `tags`.
+  Array snapshots(const Cancelled& cancelled) const;
+  /// Writes a backup's "files", "database" or "both" into `target`/site, and checks every file.
+  void extract(const Json& backup_id, const std::string& part, const Path& target,
+               const Cancelled& cancelled) const;
+
+  static std::string tag_of(const Json& backup_id);
+
+ private:
+  Command restic_in(const Path& folder, Strings words, Sandbox sandbox) const;
+
+  Path folder_;
+  Use use_;
+  Descriptor lock_;
+};
+
+}  // namespace platen::host

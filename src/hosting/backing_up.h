@@ -1,0 +1,31 @@
+// Taking and erasing backups.
+#pragma once
+
+#include "hosting/platform.h"
+
+namespace platen::hosting {
+
+/// Returns a complete backup, or throws and leaves a failed one.
+Backup take_backup(const Platform& platform, jobs::Run& run, const Site& site, const std::string& type,
+                   const std::string& note = {});
+
+/// After a crash: marks the backup that this job was taking as complete or failed, as the repository has it.
+std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run);
+
+/// Whether the site has a backup that makes a checkpoint needless.
+bool has_recent_backup(const Platform& platform, const Site& site);
+
+/// The queued or running job that takes, restores or deletes this backup.
+std::optional<jobs::Job> job_using(const Backup& backup, const std::vector<jobs::Job>& active);
+
+/// Erases backups and frees their space. If that is cut short, housekeeping finishes it.
+void erase_backups(const Platform& platform, std::vector<Backup> backups);
+
+/// Erases those of the site's backups, or for none of anyone's, that are past their time and not in use.
+void prune_backups(const Platform& platform, std::optional<std::int64_t> site_id = std::nullopt);
+
+/// Throws a 409 Error with the counts of the orders, users and comments that are newer than the backup.
+void refuse_newer_data(const Platform& platform, const Site& site, const Backup& backup,
+                       const Cancelled& cancelled);
+
+}  // namespace platen::hosting

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+
+#include "changes/journal.h"
+#include "host/host.h"
+#include "hosting/backups.h"
+#include "hosting/catalog.h"
+#include "hosting/preferences.h"
+#include "hosting/site.h"
+#include "jobs/run.h"
+#include "sites/connection.h"
+
+namespace platen::hosting {
+
+/// The long-lived parts that hosting works with. All are safe to share between threads.
+struct Platform {
+  const Settings& settings;
+  store::Database& database;
+  const SecretBox& secrets;
+  http::Client& http;
+  sites::Sites& sites;
+  sites::Connections& connections;
+  changes::Journal& journal;
+  const host::Host& host;
+  jobs::Queue& jobs;
+  Records& records;
+  Backups& backups;
+  Catalog& catalog;
+  Preferences& preferences;
+};
+
+/// Every kind of job. `platform` must outlive them.
+jobs::Types job_types(const Platform& platform);
+
+/// A job's work, from a function that also takes the platform.
+jobs::Work bound(const Platform& platform, Json (*work)(const Platform&, jobs::Run&));
+
+// One for each subject's file.
+void add_backup_jobs(jobs::Types& types, const Platform& platform);
+void add_command_jobs(jobs::Types& types, const Platform& platform);
+void add_component_jobs(jobs::Types& types, const Platform& platform);
+void add_creation_jobs(jobs::Types& types, const Platform& platform);
+void add_deletion_jobs(jobs::Types& types, const Platform& platform);
+void add_file_jobs(jobs::Types& types, const Platform& platform);
+void add_life_cycle_jobs(jobs::Types& types, const Platform& platform);
+void add_restore_jobs(jobs::Types& types, const Platform& platform);
+
+}  // namespace platen::hosting

@@ -1,0 +1,160 @@
+#include "hosting/site.h"
+
+#include <fmt/format.h>
+
+namespace platen::hosting {
+namespace {
+
+using store::number_in;
+using store::text_in;
+
+const std::string all_sites =
+    "SELECT sites.*, hosted_sites.*, up, http_status, checked_at, disk_bytes, scanned_at, scan_summary "
+    "FROM sites LEFT JOIN hosted_sites ON hosted_sites.site_id = id "
+    "LEFT JOIN site_health ON site_health.site_id = id WHERE slug IS NOT NULL ";
+
+Json json_in(const store::Row& row, std::string_view column) {
+  return at(row, column).is_null() ? Json() : parse_json(text_in(row, column));
+}
+
+Site site_from(const store::Row& row) {
+  Site site{sites::site_from(row)};
+  site.created_at = integer_of(at(row, "created_at"));
+  site.health = {.http_status = integer_of(at(row, "http_status")),
+                 .checked_at = integer_of(at(row, "checked_at")),
+                 .disk_bytes = integer_of(at(row, "disk_bytes")),
+                 .scanned_at = integer_of(at(row, "scanned_at")),
+                 .scan_summary = members_of(json_in(row, "scan_summary"))};
+  if (!at(row, "up").is_null()) site.health.up = number_in(row, "up") != 0;
+  if (!site.is_hosted()) return site;
+
+  site.status = text_in(row, "status");
+  site.own_domains = texts_of(json_in(row, "own_domains"));
+  site.dev_hostname = text_in(row, "dev_hostname");
+  site.php_version = text_in(row, "php_version");
+  site.locale = text_in(row, "locale");
+  site.admin_user = text_in(row, "admin_user");
+  site.admin_email = text_in(row, "admin_email");
+  site.database = text_in(row, "database_name");
+  site.sealed_database_password = text_in(row, "sealed_database_password");
+  return site;
+}
+
+std::vector<Site> sites_from(const std::vector<store::Row>& rows) {
+  std::vector<Site> sites;
+  std::ranges::transform(rows, std::back_inserter(sites), site_from);
+  return sites;
+}
+
+}  // namespace
+
+Strings Site::domains() const {
+  if (is_hosted()) return united(own_domains, {dev_hostname});
+  return {http::Url::parse(address.url).value().host};
+}
+
+Object Site::on_host(const Object& more) const {
+  Object arguments{{"slug", slug}, {"id", id}};
+  assign(arguments, more);
+  return arguments;
+}
+
+std::vector<Site> Records::list() const {
+  return sites_from(database_.run(all_sites + "ORDER BY slug"));
+}
+
+std::vector<Site> Records::hosted() const {
+  return sites_from(database_.run(all_sites + "AND via <> '' ORDER BY slug"));
+}
+
+std::optional<Site> Records::find(std::string_view slug) const {
+  const auto rows = database_.run(all_sites + "AND slug = $1", {slug});
+  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
+}
+
+std::optional<Site> Records::find(std::int64_t id) const {
+  const auto rows = database_.run(all_sites + "AND id = $1", {id});
+  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
+}
+
+Site Records::get(std::int64_t id) const {
+  if (auto site = find(id)) return std::move(*site);
+  throw Error(404, "The site has been deleted.");
+}
+
+void Records::add(Site& site) {
+  database_.transaction([&] {
+    site.id =
+        database_
+            .number("INSERT INTO sites VALUES (NULL, $1, $2, '', '', '', '', '', '', '', $3) RETURNING id",
+                    {site.slug, site.title, now()})
+            .value();
+    site.database = fmt::format("site{}", site.id);
+    database_.run("INSERT INTO hosted_sites VALUES ($1, '', '[]', '', '', $2, '', $3, '', $4)",
+                  {site.id, site.locale, site.admin_email, site.sealed_database_password});
+    save(site);
+  });
+}
+
+void Records::save(const Site& site) {
+  const wordpress::Address& address = site.address;
+  database_.transaction([&] {
+    database_.run(
+        "UPDATE sites SET url = $2, home = $2, rest_root = $3, via = $4, login = $5, "
+        "sealed_password = $6 WHERE id = $1",
+        {site.id, address.url, address.rest_root, address.via, site.login, site.sealed_password});
+    database_.run(
+        "UPDATE hosted_sites SET status = $2, own_domains = $3, dev_hostname = $4, "
+        "php_version = $5, admin_user = $6, database_name = $7, locale = $8 WHERE site_id = $1",
+        {site.id, site.status, dump(array_of(site.own_domains)), site.dev_hostname, site.php_version,
+         site.admin_user, site.database, site.locale});
+  });
+}
+
+void Records::remove(const Site& site) {
+  database_.transaction([&] {
+    database_.run("DELETE FROM hosted_sites WHERE site_id = $1", {site.id});
+    database_.run("DELETE FROM site_health WHERE site_id = $1", {site.id});
+    // Without its address, no site that is connected later is taken for it.
+    database_.run("UPDATE sites SET slug = NULL, url = '', sealed_password = '' WHERE id = $1", {site.id});
+  });
+}
+
+void Records::save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status) {
+  database_.run(
+      "INSERT INTO site_health (site_id, up, http_status, checked_at) VALUES ($1, $2, $3, $4) "
+      "ON CONFLICT (site_id) DO UPDATE SET up = $2, http_status = $3, checked_at = $4",
+      {id, up ? 1 : 0, http_status, now()});
+}
+
+void Records::save_disk_bytes(std::int64_t id, std::int64_t bytes) {
+  database_.run(
+      "INSERT INTO site_health (site_id, disk_bytes) VALUES ($1, $2) "
+      "ON CONFLICT (site_id) DO UPDATE SET disk_bytes = $2",
+      {id, bytes});
+}
+
+void Records::save_inventory(std::int64_t id, const Object& inventory, const Object& summary) {
+  database_.run(
+      "INSERT INTO site_health (site_id, inventory, scan_summary, scanned_at) "
+      "VALUES ($1, $2, $3, $4) ON CONFLICT (site_id) DO UPDATE "
+      "SET inventory = $2, scan_summary = $3, scanned_at = $4, scan_error = NULL",
+      {id, dump(inventory), dump(summary), now()});
+}
+
+void Records::save_scan_error(std::int64_t id, const std::string& error) {
+  database_.run(
+      "INSERT INTO site_health (site_id, scan_error) VALUES ($1, $2) "
+      "ON CONFLICT (site_id) DO UPDATE SET scan_error = $2",
+      {id, error});
+}
+
+Object Records::inventory(std::int64_t id) const {
+  const auto rows = database_.run("SELECT * FROM site_health WHERE site_id = $1", {id});
+  const store::Row row = rows.empty() ? store::Row() : rows.front();
+  Object inventory = members_of(json_in(row, "inventory"));
+  assign(inventory, {{"scannedAt", at(row, "scanned_at")}, {"scanError", at(row, "scan_error")}});
+  return inventory;
+}
+
+}  // namespace platen::hosting

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+
+#include "base/clock.h"
+#include "sites/sites.h"
+
+namespace platen::hosting {
+
+/// What was last seen of a site.
+struct Health {
+  std::optional<bool> up;
+  std::optional<std::int64_t> http_status;
+  std::optional<Millis> checked_at;
+  std::optional<std::int64_t> disk_bytes;
+  std::optional<Millis> scanned_at;
+  Object scan_summary;  ///< {updates, coreUpdate}
+};
+
+/// A site as the panel knows it: one that Platen hosts, or an external one, which is only connected.
+struct Site : sites::Site {
+  /// What is meant, whatever a probe finds: provisioning, running, stopped, error or deleting.
+  std::string status = "running";
+  std::optional<Millis> created_at;
+  Health health;
+
+  // Of a hosted site.
+  Strings own_domains;  ///< The first is the primary one. Without any, that is `dev_hostname`.
+  std::string dev_hostname;
+  std::string php_version;
+  std::string locale;
+  std::string admin_user;
+  std::string admin_email;
+  std::string database;
+  std::string sealed_database_password;
+
+  /// Every name that it answers to, the primary one first.
+  Strings domains() const;
+  /// The arguments of a host action on this site, with `more`.
+  Object on_host(const Object& more = {}) const;
+};
+
+/// The panel's record of each site.
+class Records {
+ public:
+  explicit Records(store::Database& database) : database_(database) {}
+
+  /// By slug.
+  std::vector<Site> list() const;
+  std::vector<Site> hosted() const;
+  std::optional<Site> find(std::string_view slug) const;
+std::optional<Site> find(std::int64_t id) const;
+  /// Throws a 404 Error if the site has been deleted.
+  Site get(std::int64_t id) const;
+
+  /// Stores a new hosted site, and gives it an id that no other site has had.
+  void add(Site& site);
+  /// Stores what can change of a hosted site.
+  void save(const Site& site);
+  /// Frees its slug and domains. Its backups, jobs and changes stay.
+  void remove(const Site& site);
+
+  void save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status);
+  void save_disk_bytes(std::int64_t id, std::int64_t bytes);
+  void save_inventory(std::int64_t id, const Object& inventory, const Object& summary);
+  void save_scan_error(std::int64_t id, const std::string& error);
+  /// The stored inventory, with `scannedAt` and `scanError`.
+  Object inventory(std::int64_t id) const;
+
+ private:
+  store::Database& database_;
+};
+
+}  // namespace platen::hosting

@@ -1,0 +1,251 @@
+// Backups, which outlive their sites.
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "hosting/backing_up.h"
+#include "hosting/site_code.h"
+#include "panel/operations/all.h"
+
+namespace platen::panel {
+namespace {
+
+using hosting::Backup;
+using Backups = std::vector<Backup>;
+
+/// One that is being erased is as good as gone.
+Backups find_backups(const Call& call, hosting::Backups::Search search) {
+  if (!search.site_ids) search.site_ids = call.caller().sites;
+  Backups found = call.platform().backups.list(search);
+  std::erase_if(found, [](const Backup& backup) { return backup.status == "deleting"; });
+  return found;
+}
+
+Backups filtered(const Call& call) {
+  if (call.number("serverId").value_or(local_server) != local_server) return {};
+  hosting::Backups::Search search{.site_slug = call.text("siteSlug"), .type = call.text("type")};
+  if (call.input("deleted").is_bool()) search.of_deleted_site = call.flag("deleted");
+  return find_backups(call, search);
+}
+
+Backup backup_with(const Call& call, std::int64_t id) {
+  auto backup = call.platform().backups.find(id);
+  if (backup && backup->status != "deleting" && call.reaches(backup->site_id)) return std::move(*backup);
+  throw Error(404, fmt::format("There is no backup {}.", id), "GET /api/backups lists them.");
+}
+
+Backup complete_backup(const Call& call) {
+  Backup backup = backup_with(call, call.number("id").value());
+  if (backup.status == "complete") return backup;
+  throw Error(409, fmt::format("Backup {} is not complete: its status is {}.", backup.id, backup.status),
+              "Choose another.");
+}
+
+void refuse_in_use(const Backup& backup, const std::vector<jobs::Job>& active) {
+  if (const auto job = hosting::job_using(backup, active)) {
+    throw Error(409, fmt::format("Backup {} is in use by job #{} ({}).", backup.id, job->id, job->type),
+                "Wait for that to end.")
+        .with("jobId", job->id);
+  }
+}
+
+Array describe(const Call& call, const Backups& backups) {
+  const auto active = call.platform().jobs.active();
+  Array items;
+  for (const Backup& backup : backups) {
+    const auto job = hosting::job_using(backup, active);
+    items.emplace_back(Object{{"id", backup.id},
+                              {"siteSlug", backup.site_slug},
+                              {"serverId", local_server},
+                              {"type", backup.type},
+                              {"status", backup.status},
+                              {"sizeBytes", or_null(backup.size_bytes)},
+                              {"wpVersion", or_null(backup.wp_version)},
+                              {"phpVersion", backup.php_version},
+                              {"note", or_null(backup.note)},
+                              {"jobId", backup.job_id},
+                              {"filesPresent", backup.status == "complete"},
+                              {"rootPath", fmt::format("hosting/backups/{}", backup.site_id)},
+                              {"copies", Array()},
+                              {"deletingJobId", job && job->type == "backup.delete" ? Json(job->id) : Json()},
+                              {"createdAt", backup.created_at}});
+  }
+  return items;
+}
+
+Reply list_backups(Call& call) {
+  const Backups found = filtered(call);
+  Backups page;
+  std::ranges::copy(found | std::views::drop(call.number("offset").value_or(0)) |
+                        std::views::take(call.number("limit").value()),
+                    std::back_inserter(page));
+
+  std::map<std::string, int> counts;
+  for (const Backup& backup : find_backups(call, {.of_deleted_site = true})) ++counts[backup.site_slug];
+  Array deleted_sites;
+  for (const auto& [slug, count] : counts)
+    deleted_sites.emplace_back(Object{{"siteSlug", slug}, {"count", count}});
+  return {.body = Object{
+              {"items", describe(call, page)}, {"total", found.size()}, {"deletedSites", deleted_sites}}};
+}
+
+Reply list_deletable(Call& call) {
+  const auto active = call.platform().jobs.active();
+  Array items;
+  for (const Backup& backup : filtered(call)) {
+    if (!hosting::job_using(backup, active))
+      items.emplace_back(Object{
+          {"id", backup.id}, {"siteSlug", backup.site_slug}, {"sizeBytes", or_null(backup.size_bytes)}});
+  }
+  return {.body = Object{{"items", items}}};
+}
+
+Reply list_site_backups(Call& call) {
+  return {.body =
+              Object{{"items", describe(call, find_backups(call, {.site_ids = std::set{call.site().id}}))}}};
+}
+
+Reply take_backup(Call& call) {
+  return call.start_job("backup.create", "Manual backup", {{"type", "manual"}, {"note", call.text("note")}});
+}
+
+Reply restore(Call& call) {
+  const hosting::Platform& platform = call.platform();
+  const Backup backup = complete_backup(call);
+  auto site = platform.records.find(backup.site_slug);
+  if (!site || !call.reaches(site->id)) {
+    throw Error(409, fmt::format("The site {} has been deleted.", backup.site_slug),
+                "Create a site with that slug, and restore again with discardNewer: true.");
+  }
+  call.turn_to(std::move(*site), Needs::hosted);
+  if (const auto busy = platform.jobs.active(call.site().id); !busy.empty())
+    throw jobs::conflict_with(busy.front());
+  refuse_in_use(backup, platform.jobs.active());
+  if (call.input("part") != "files" && !call.flag("discardNewer")) {
+    hosting::refuse_newer_data(platform, call.site(), backup,
+                               hosting::after(hosting::request_time, call.request().cancelled));
+  }
+  Object parameters = call.body();
+  parameters["backupId"] = backup.id;
+  return call.start_job("backup.restore", fmt::format("Restore backup {} ({})", backup.id, call.text("part")),
+                        parameters);
+}
+
+Reply download(Call& call) {
+  const Backup backup = complete_backup(call);
+  const std::string part = call.text("part");
+  const char* ending = part == "files" ? "-files.tar.gz" : part == "database" ? ".sql.gz" : ".tar";
+  return call.download(fmt::format("{}-{}{}", backup.site_slug, backup.id, ending),
+                       [&](const Streams& streams) {
+                         call.platform().host.call("backup.send", backup.on_host({{"part", part}}), streams);
+                       });
+}
+
+Reply delete_backup(Call& call) {
+  const Backup backup = backup_with(call, call.number("id").value());
+  refuse_in_use(backup, call.platform().jobs.active());
+  hosting::erase_backups(call.platform(), {backup});
+  return call.flag("keepOffsite") ? Reply{.body = Object{{"keptOffsite", 0}}} : Reply{};
+}
+
+Reply delete_backups(Call& call) {
+  const auto active = call.platform().jobs.active();
+  const Array& ids = items_of(call.input("ids"));
+  std::set<std::int64_t> distinct;
+  for (const Json& id : ids) {
+    const Backup backup = backup_with(call, id.as_int64());
+    refuse_in_use(backup, active);
+    distinct.insert(backup.id);
+  }
+  Reply reply = call.start_job("backup.delete", fmt::format("Delete {} backups", distinct.size()),
+                               {{"ids", Array(distinct.begin(), distinct.end())}});
+  reply.body.as_object()["count"] = distinct.size();
+  return reply;
+}
+
+const std::string filters = R"({
+  "siteSlug": {"type": "string"},
+  "deleted": {"type": "boolean", "description": "Whether its site has been deleted."},
+  "type": {"type": "string",
+           "enum": ["manual", "scheduled", "checkpoint", "pre_restore", "pre_update", "final", "move", "panel"]},
+  "serverId": {"type": "integer"})";
+const std::string part =
+    R"("part": {"type": "string", "enum": ["both", "files", "database"], "default": "both"})";
+
+}  // namespace
+
+Declarations backup_operations() {
+  return {
+      {.endpoint = "GET /api/backups",
+       .summary = "List backups, newest first, those of deleted sites too.",
+       .level = Level::read,
+       .tool = Tool::get,
+       .query = filters + "}",
+       .returns = "{items, total, deletedSites}",
+       .list = "items",
+       .handler_pages = true,
+       .handler = list_backups},
+      {.endpoint = "GET /api/backups/ids",
+       .summary = "List the backups that can be deleted now, in short.",
+       .level = Level::read,
+       .tool = Tool::get,
+       .query =
+           filters + R"(, "limit": {"type": "integer", "minimum": 1, "maximum": 5000, "default": 5000}})",
+       .returns = "{items: [{id, siteSlug, sizeBytes}], total}",
+       .list = "items",
+       .handler = list_deletable},
+      {.endpoint = "GET /api/sites/:slug/backups",
+       .summary = "List one site's backups, newest first.",
+       .level = Level::read,
+       .tool = Tool::get,
+       .needs = Needs::hosted,
+       .returns = "{items: [{id, type, status, note, createdAt, …}], total}",
+       .list = "items",
+       .handler = list_site_backups},
+      {.endpoint = "POST /api/sites/:slug/backups",
+       .summary = "Back up a site's files and database. The job's result has the backupId.",
+       .level = Level::manage,
+       .tool = Tool::change,
+       .needs = Needs::hosted,
+       .jobs = Jobs::always,
+       .body = R"({"note": {"type": "string", "maxLength": 500}})",
+       .handler = take_backup},
+      {.endpoint = "POST /api/backups/:id/restore",
+       .summary = "Restore a backup over its site, after backing up what is there.",
+       .level = Level::manage,
+       .tool = Tool::dangerous,
+       .jobs = Jobs::always,
+       .body = "{" + part + R"(,
+         "skipPreRestoreBackup": {"type": "boolean", "default": false},
+         "discardNewer": {"type": "boolean", "default": false,
+                          "description": "Go on though newer orders, users or comments are lost."}
+       })",
+       .handler = restore},
+      {.endpoint = "GET /api/backups/:id/download",
+       .summary = "Download a backup, or one part of it.",
+       .level = Level::manage,
+       .tool = Tool::none,
+       .query = "{" + part + "}",
+       .returns = "A tar of db.sql.gz, files.tar.gz, manifest.json and sha256sums, or one of the first two",
+       .handler = download},
+      {.endpoint = "DELETE /api/backups/:id",
+       .summary = "Delete a backup for good.",
+       .level = Level::full,
+       .tool = Tool::dangerous,
+       .query = R"({"keepOffsite": {"type": "boolean"}})",
+       .returns = "Nothing; with keepOffsite, 200 {keptOffsite}",
+       .status = 204,
+       .handler = delete_backup},
+      {.endpoint = "POST /api/backups/bulk-delete",
+       .summary = "Delete many backups for good.",
+       .level = Level::full,
+       .tool = Tool::dangerous,
+       .jobs = Jobs::always,
+       .body = R"({"ids": {"type": "array", "items": {"type": "integer"}, "minItems": 1, "maxItems": 5000}})",
+       .required = {"ids"},
+       .returns = "{job, count}",
+       .handler = delete_backups},
+  };
+}
+
+}  // namespace platen::panel

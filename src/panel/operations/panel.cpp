@@ -1,0 +1,154 @@
+// The panel itself: its health, its choices and its settings.
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "base/pattern.h"
+#include "base/version.h"
+#include "hosting/new_site.h"
+#include "hosting/runtime.h"
+#include "jobs/cron.h"
+#include "panel/openapi.h"
+#include "panel/operations/all.h"
+
+namespace platen::panel {
+namespace {
+
+using hosting::Preferences;
+
+/// As the C library finds it, which is what schedules go by.
+std::string time_zone() {
+  static const Pattern name(R"(^:?(?:.*zoneinfo/)?([A-Za-z][\w/+-]*)$)");
+  std::error_code no_link;
+  const char* chosen = std::getenv("TZ");
+  return name
+      .find(chosen != nullptr ? chosen : std::filesystem::read_symlink("/etc/localtime", no_link).string())
+      .value_or("UTC");
+}
+
+Reply show_meta(Call& call) {
+  const hosting::Platform& platform = call.platform();
+  const Strings common = split(
+      "en_US en_GB ar de_DE es_ES fr_FR hi_IN id_ID it_IT ja ko_KR nl_NL pl_PL pt_BR pt_PT ru_RU sv_SE tr_TR "
+      "uk vi zh_CN zh_TW",
+      " ");
+  const auto count = std::ranges::count_if(platform.records.hosted(),
+                                           [&](const auto& site) { return call.reaches(site.id); });
+  return {.body = Object{
+              {"version", version()},
+              {"phpVersions", array_of(hosting::php_versions(platform))},
+              {"locales", array_of(united(common, {text_of(platform.preferences.get("defaultLocale"))}))},
+              {"servers", Array(1, Object{{"id", local_server},
+                                          {"name", local_server_name},
+                                          {"devDomain", platform.settings.domain},
+                                          {"sitesCount", count}})},
+              {"defaultServerId", local_server},
+              {"timezone", time_zone()}}};
+}
+
+Object current_settings(const hosting::Platform& platform) {
+  Object settings;
+  for (const auto& name : keys_of(Preferences::schemas())) settings[name] = platform.preferences.get(name);
+  settings["defaultPhpVersion"] = or_null(hosting::default_php_version(platform));
+  if (auto* smtp = settings["smtp"].if_object()) {
+    (*smtp)["passwordSet"] = !is_blank(at(*smtp, "password"));
+    smtp->erase("password");
+  }
+  return settings;
+}
+
+void check_backup_cron(const std::string& text) {
+  try {
+    if (!jobs::Cron(text).next_after(now())) throw Error(400, "That day never comes.");
+  } catch (const Error& error) {
+    throw Error(400, fmt::format("backupCron is not valid. {}", error.what()), error.hint());
+  }
+}
+
+Object completed_smtp(Object smtp, const Json& stored) {
+  smtp.erase("passwordSet");
+  smtp.emplace("tls", at(smtp, "port") == 465 ? "tls" : "starttls");
+  smtp.emplace("port", at(smtp, "tls") == "tls" ? 465 : 587);
+  // A stored password must not go to a host, or over a plain connection, that its owner did not choose.
+  const bool is_same_account = pick(smtp, {"host", "user"}) == pick(members_of(stored), {"host", "user"}) &&
+                               (at(smtp, "tls") != "none" || at(stored, "tls") == "none");
+  if (is_same_account && !at(stored, "password").is_null()) smtp.emplace("password", at(stored, "password"));
+  if (!is_blank(at(smtp, "user")) && !smtp.contains("password"))
+    throw Error(400, "smtp.password is required for a new host or user.");
+  return smtp;
+}
+
+Reply change_settings(Call& call) {
+  const hosting::Platform& platform = call.platform();
+  Object changes = call.body();
+  if (changes.contains("backupCron")) check_backup_cron(call.text("backupCron"));
+  if (changes.contains("defaultPhpVersion"))
+    hosting::require_php_version(platform, call.text("defaultPhpVersion"), "defaultPhpVersion");
+  if (call.input("smtp").is_object())
+    changes["smtp"] = completed_smtp(members_of(call.input("smtp")), platform.preferences.get("smtp"));
+
+  const bool concerns_sites = std::ranges::any_of(
+      pick(changes, {"siteCpuLimit", "siteMemoryLimitMb", "sitePidsLimit", "smtp"}),
+      [&](const auto& change) { return change.value() != platform.preferences.get(change.key()); });
+  platform.preferences.set(changes);
+  return {.body = Object{{"settings", current_settings(platform)},
+                         {"jobs", concerns_sites ? reconcile_sites(call) : Array()}}};
+}
+
+/// A setting that is left out keeps its value, so what it starts as is no default of the request.
+std::string settings_inputs() {
+  Object schemas = Preferences::schemas();
+  for (auto& entry : schemas) {
+    Object& schema = entry.value().as_object();
+    if (!schema.contains("default")) continue;
+    schema["description"] =
+        trim(fmt::format("{} At first {}.", text_of(at(schema, "description")), dump(at(schema, "default"))));
+    schema.erase("default");
+  }
+  return dump(schemas);
+}
+
+}  // namespace
+
+Declarations panel_operations() {
+  return {
+      {.endpoint = "GET /api/health",
+       .summary = "Tell that the server is ready. It needs no key.",
+       .level = Level::read,
+       .tool = Tool::none,
+       .returns = "{ok: true}",
+       .is_public = true,
+       .handler = [](Call&) { return Reply{.body = Object{{"ok", true}}}; }},
+      {.endpoint = "GET /api/meta",
+       .summary = "Show the choices for a new site: PHP versions, common locales and servers.",
+       .level = Level::read,
+       .tool = Tool::get,
+       .returns = "{version, phpVersions, locales, servers, defaultServerId, timezone}",
+       .handler = show_meta},
+      {.endpoint = "GET /api/settings",
+       .summary = "Show the panel's settings.",
+       .level = Level::read,
+       .tool = Tool::get,
+       .returns = "{settings}",
+       .whole_panel = true,
+       .handler =
+           [](Call& call) { return Reply{.body = Object{{"settings", current_settings(call.platform())}}}; }},
+      {.endpoint = "PUT /api/settings",
+       .summary = "Change the settings that are given. New limits or mail settings reconcile every site.",
+       .level = Level::full,
+       .tool = Tool::dangerous,
+       .body = settings_inputs(),
+       .returns = "{settings, jobs}",
+       .whole_panel = true,
+       .handler = change_settings},
+      {.endpoint = "GET /api/openapi.json",
+       .summary = "Describe this API.",
+       .level = Level::read,
+       .tool = Tool::none,
+       .returns = "An OpenAPI 3.1 document",
+       .masked = false,
+       .handler = [](Call&) { return Reply{.body = openapi_document()}; }},
+  };
+}
+
+}  // namespace platen::panel

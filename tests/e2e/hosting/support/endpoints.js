@@ -1,0 +1,131 @@
+// The panel's endpoints as its clients rely on them, kept apart from what the program says of itself.
+
+// Method, path, level and tool. "files" is the two file tools, and "job" marks those that always answer 202.
+const table = `
+GET    /api/sites                                       read   get
+POST   /api/sites                                       manage change    job
+GET    /api/sites/:slug                                 read   get
+DELETE /api/sites/:slug                                 full   dangerous job
+POST   /api/sites/:slug/start                           manage change    job
+POST   /api/sites/:slug/stop                            manage dangerous job
+POST   /api/sites/:slug/restart                         manage change    job
+POST   /api/sites/:slug/reconcile                       manage change    job
+POST   /api/sites/reconcile-all                         manage change    job
+POST   /api/sites/connect                               full   none
+GET    /api/sites/:slug/logs                            manage get
+GET    /api/sites/:slug/wp/status                       read   get
+POST   /api/sites/:slug/wp/scan                         manage change
+GET    /api/sites/:slug/wp/plugins                      read   get
+POST   /api/sites/:slug/wp/plugins                      manage change    job
+POST   /api/sites/:slug/wp/plugins/:name/activate       manage change    job
+POST   /api/sites/:slug/wp/plugins/:name/deactivate     manage change    job
+DELETE /api/sites/:slug/wp/plugins/:name                manage dangerous job
+POST   /api/sites/:slug/wp/themes/:name/activate        manage change    job
+DELETE /api/sites/:slug/wp/themes/:name                 manage dangerous job
+GET    /api/sites/:slug/wp/version                      read   get
+POST   /api/sites/:slug/wp/users/reset-password         manage dangerous
+POST   /api/sites/:slug/wp/admin-login                  manage change
+GET    /api/sites/:slug/wp/maintenance                  read   get
+PUT    /api/sites/:slug/wp/maintenance                  manage change
+POST   /api/sites/:slug/wp/cli                          manage dangerous
+GET    /api/sites/:slug/wp/cli/help                     read   get
+GET    /api/sites/:slug/godmode/chats                   manage get
+GET    /api/sites/:slug/godmode/agents                  manage get
+GET    /api/sites/:slug/godmode/chats/:chatId           manage get
+POST   /api/sites/:slug/shell                           manage dangerous job
+POST   /api/sites/:slug/wp/rest                         manage dangerous
+POST   /api/sites/:slug/wp/themes                       manage change    job
+GET    /api/sites/:slug/files                           read   get
+GET    /api/sites/:slug/files/content                   manage files
+PUT    /api/sites/:slug/files/content                   manage files
+GET    /api/sites/:slug/files/download                  manage none
+GET    /api/sites/:slug/files/search                    manage get
+PUT    /api/sites/:slug/files/uploads/:id               manage none
+DELETE /api/sites/:slug/files/uploads/:id               manage none
+POST   /api/sites/:slug/files/mkdir                     manage change
+POST   /api/sites/:slug/files/move                      manage dangerous
+POST   /api/sites/:slug/files/copy                      manage change
+POST   /api/sites/:slug/files/delete                    manage dangerous
+POST   /api/sites/:slug/files/chmod                     manage change
+POST   /api/sites/:slug/files/fix-ownership             manage change
+POST   /api/sites/:slug/files/extract                   manage dangerous job
+POST   /api/sites/:slug/files/compress                  manage dangerous job
+GET    /api/backups                                     read   get
+GET    /api/sites/:slug/backups                         read   get
+POST   /api/sites/:slug/backups                         manage change    job
+POST   /api/backups/:id/restore                         manage dangerous job
+GET    /api/backups/:id/download                        manage none
+DELETE /api/backups/:id                                 full   dangerous
+GET    /api/backups/ids                                 read   get
+POST   /api/backups/bulk-delete                         full   dangerous job
+GET    /api/plugins                                     read   get
+POST   /api/plugins                                     full   change
+POST   /api/plugins/upload                              full   none
+PUT    /api/plugins/:id                                 full   change
+DELETE /api/plugins/:id                                 full   dangerous
+GET    /api/jobs                                        read   get
+GET    /api/jobs/types                                  read   get
+GET    /api/jobs/:id                                    read   get
+POST   /api/jobs/:id/cancel                             manage dangerous
+GET    /api/health                                      read   none
+GET    /api/meta                                        read   get
+GET    /api/settings                                    read   get
+PUT    /api/settings                                    full   dangerous
+GET    /api/api-keys                                    read   none
+POST   /api/api-keys                                    full   none
+DELETE /api/api-keys/:id                                full   none
+GET    /api/api-keys/activity                           read   none
+DELETE /api/api-keys/activity                           full   none
+GET    /api/openapi.json                                read   none
+GET    /api/changes                                     read   get
+GET    /api/changes/:id                                 manage get
+POST   /api/changes/:id/undo                            manage dangerous
+`;
+
+export const levels = ['read', 'manage', 'full'];
+export const levelNames = { read: 'Read only', manage: 'Manage', full: 'Full' };
+
+export const endpoints = table
+  .trim()
+  .split('\n')
+  .map((line) => {
+    const [method, path, level, tool, job] = line.split(/ +/);
+    return { name: `${method} ${path}`, method, path, level, tool, isJob: job === 'job' };
+  });
+
+/** Whether a key of this level may call the endpoint. */
+export const allows = (level, endpoint) => levels.indexOf(level) >= levels.indexOf(endpoint.level);
+
+/** The tools that take a path, by their word in the table. */
+export const pathTools = { get: 'wpl7_api_get', change: 'wpl7_api_change', dangerous: 'wpl7_api_dangerous' };
+
+export const readingTools = ['wpl7_api_docs', 'wpl7_api_get', 'wpl7_wait_for_job'];
+export const allTools = [
+  ...readingTools,
+  'wpl7_api_change',
+  'wpl7_api_dangerous',
+  'wpl7_read_site_file',
+  'wpl7_write_site_file',
+];
+
+export const absent = { slug: 'no-such-site', id: 987654 };
+
+/**
+ * A real path for the endpoint. It names things that do not exist, but for those given: `slug`, `name`, and the
+ * ids `jobs`, `backups` and `changes`.
+ */
+export function pathOf({ path }, { slug = absent.slug, name = 'no-such-thing', ...ids } = {}) {
+  return path
+    .replace(':slug', slug)
+    .replace(':name', name)
+    .replace(':chatId', '00000000-0000-4000-8000-000000000000')
+    .replace('uploads/:id', 'uploads/no-such-upload-0000')
+    .replace(':id', ids[path.split('/')[2]] ?? absent.id);
+}
+
+/** The endpoint that a real path, or a pattern, belongs to. */
+export function endpointAt(method, path) {
+  const fits = (endpoint) => new RegExp(`^${endpoint.path.replace(/:\w+/g, '[^/]+')}$`).test(path);
+  const candidates = endpoints.filter((endpoint) => endpoint.method === method && fits(endpoint));
+  return candidates.find((endpoint) => endpoint.path === path) ?? candidates[0];
+}
