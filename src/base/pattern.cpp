@@ -12,7 +12,7 @@ Pattern::Pattern(std::string_view expression) {
 }
 
 std::string Pattern::quoted(std::string_view text) {
- return re2::RE2::QuoteMeta(text);
+  return re2::RE2::QuoteMeta(text);
 }
 
 bool Pattern::valid() const {

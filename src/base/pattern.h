@@ -19,9 +19,9 @@ class Pattern {
   explicit Pattern(std::string_view expression);
 
   /// The expression for exactly this text.
-static std::string quoted(std::string_view text);
+  static std::string quoted(std::string_view text);
 
-bool valid() const;
+  bool valid() const;
   /// Whether the whole text matches.
   bool matches(std::string_view text) const;
   bool occurs_in(std::string_view text) const;

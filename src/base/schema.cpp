@@ -32,7 +32,8 @@ Object without_patterns(Object schema) {
   schema.erase("pattern");
   if (auto* items = schema.if_contains("items")) *items = without_patterns(members_of(*items));
   if (auto* properties = schema.if_contains("properties")) {
-    for (auto& property : properties->as_object()) property.value() = without_patterns(property.value().as_object());
+    for (auto& property : properties->as_object())
+      property.value() = without_patterns(property.value().as_object());
   }
   return schema;
 }
@@ -49,7 +50,8 @@ std::optional<std::string> missed_pattern(const Json& schema, const Json& value,
   for (const auto& [name, property] : members_of(at(schema, "properties"))) {
     const Json& member = at(value, name);
     if (member.is_null()) continue;
-    if (auto fault = missed_pattern(property, member, (path.empty() ? "" : path + ".") + std::string(name))) return fault;
+    if (auto fault = missed_pattern(property, member, (path.empty() ? "" : path + ".") + std::string(name)))
+      return fault;
   }
   return std::nullopt;
 }
@@ -158,11 +160,11 @@ std::optional<std::string> Schema::conform(Object& input) const {
       continue;
     }
     coerce(property, *member);
-    }
-const Json value = input;
+  }
+  const Json value = input;
   for (const auto& [name, property] : members_of(at(json_, "properties"))) {
- if (auto fault = missed_pattern(property, at(value, name), name)) return fault;
-}
+    if (auto fault = missed_pattern(property, at(value, name), name)) return fault;
+  }
 
   valijson::ValidationResults results;
   if (valijson::Validator().validate(*compiled_, Adapter(value), &results)) return std::nullopt;

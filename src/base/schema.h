@@ -24,8 +24,8 @@ class Schema {
   /// Reads the input as WordPress would ("5" as 5, "true" as true, "a,b" as a list), changing it in place.
   /// Returns why it does not fit, if it does not.
   std::optional<std::string> conform(Object& input) const;
-/// Gives each input that was left out its default, if it has one.
-void add_defaults(Object& input) const;
+  /// Gives each input that was left out its default, if it has one.
+  void add_defaults(Object& input) const;
 
  private:
   Object json_;

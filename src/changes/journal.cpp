@@ -71,9 +71,9 @@ void Journal::begin(const Entry& entry, Step& step, std::string_view file) {
     throw Error(400, "The item is nested too deeply to be recorded.", "Send a flatter value.");
   }
   std::int64_t change_id = step.change_id;
- const auto add_step = [&](std::int64_t id) {
- change_id = id;
-step.id =
+  const auto add_step = [&](std::int64_t id) {
+    change_id = id;
+    step.id =
         database_
             .number(
                 "INSERT INTO steps (change_id, undoes, outcome, action, kind, collection, item, title, "
@@ -83,11 +83,14 @@ step.id =
                  step.target.collection, step.target.item, step.title, step.no_undo, fields})
             .value();
     if (!file.empty()) database_.run("INSERT INTO step_files VALUES ($1, $2)", {step.id, store::Blob{file}});
-    };
+  };
   if (change_id == 0) {
     add(entry, add_step);
   } else {
-    database_.transaction([&] { add_step(change_id); prune(change_id); });
+    database_.transaction([&] {
+      add_step(change_id);
+      prune(change_id);
+    });
   }
   step.change_id = change_id;
 }
@@ -95,7 +98,10 @@ step.id =
 std::int64_t Journal::add(const Entry& entry, const std::function<void(std::int64_t id)>& add_details) {
   std::int64_t id = 0;
   database_.transaction([&] {
-    id = database_.number("INSERT INTO changes VALUES (NULL, $1, $2, $3, $4, $5) RETURNING id", {entry.site_id, now(), entry.actor, entry.user_id, entry.ability}).value();
+    id = database_
+             .number("INSERT INTO changes VALUES (NULL, $1, $2, $3, $4, $5) RETURNING id",
+                     {entry.site_id, now(), entry.actor, entry.user_id, entry.ability})
+             .value();
     add_details(id);
     prune(id);
   });
@@ -134,13 +140,18 @@ std::vector<Entry> Journal::find(const Search& search) {
 }
 
 std::vector<Entry> Journal::list(const Listing& listing) {
-  return entries_from(database_.run(fmt::format("SELECT * {} ORDER BY id DESC LIMIT $6 OFFSET $7", listed),
-      {dump(boost::json::value_from(listing.site_ids)), listing.id, std::max(listing.since, oldest_kept()), listing.until, listing.actor, listing.limit, listing.offset}));
+  return entries_from(database_.run(
+      fmt::format("SELECT * {} ORDER BY id DESC LIMIT $6 OFFSET $7", listed),
+      {dump(boost::json::value_from(listing.site_ids)), listing.id, std::max(listing.since, oldest_kept()),
+       listing.until, listing.actor, listing.limit, listing.offset}));
 }
 
 std::int64_t Journal::count(const Listing& listing) {
-  return database_.number(fmt::format("SELECT count(*) {}", listed),
-      {dump(boost::json::value_from(listing.site_ids)), listing.id, std::max(listing.since, oldest_kept()), listing.until, listing.actor}).value_or(0);
+  return database_
+      .number(fmt::format("SELECT count(*) {}", listed),
+              {dump(boost::json::value_from(listing.site_ids)), listing.id,
+               std::max(listing.since, oldest_kept()), listing.until, listing.actor})
+      .value_or(0);
 }
 
 std::vector<Step> Journal::steps(std::int64_t change_id) {
@@ -212,7 +223,8 @@ void Journal::prune(std::int64_t newest_change) {
   const auto limit = settings_.journal_megabytes * static_cast<std::int64_t>(megabyte);
   while (
       database_.number("DELETE FROM changes WHERE id = (SELECT min(id) FROM changes) AND id < $1 AND "
-                       "(made_at < $2 OR (SELECT bytes FROM journal_size) > $3) RETURNING 1", {newest_change, oldest_kept(), limit})) {
+                       "(made_at < $2 OR (SELECT bytes FROM journal_size) > $3) RETURNING 1",
+                       {newest_change, oldest_kept(), limit})) {
   }
 }
 

@@ -53,16 +53,16 @@ class Journal {
   /// Stores a step on the disk and gives it an id. If its `change_id` is 0, `entry` is stored too.
   void begin(const Entry& entry, Step& step, std::string_view file);
   /// Stores an entry, and with it whatever `add_details` stores under its id. Returns that id.
-std::int64_t add(const Entry& entry, const std::function<void(std::int64_t id)>& add_details);
-void save(const Step& step);
+  std::int64_t add(const Entry& entry, const std::function<void(std::int64_t id)>& add_details);
+  void save(const Step& step);
   /// Removes a step that WordPress refused. Returns whether its entry went too, having no other.
   bool drop(const Step& step);
 
   /// The changes to content, newest first.
-std::vector<Entry> find(const Search& search);
-/// Newest first.
-std::vector<Entry> list(const Listing& listing);
-std::int64_t count(const Listing& listing);
+  std::vector<Entry> find(const Search& search);
+  /// Newest first.
+  std::vector<Entry> list(const Listing& listing);
+  std::int64_t count(const Listing& listing);
   /// Oldest first.
   std::vector<Step> steps(std::int64_t change_id);
   /// The steps on an item whose outcome is unknown.

@@ -32,7 +32,9 @@ Command host_command(const std::filesystem::path& folder) {
 }  // namespace
 
 App::App(const std::filesystem::path& data_folder)
-    : folder(made_private(data_folder)), settings(load_settings(folder / "platen.toml")), host(host_command(folder)) {}
+    : folder(made_private(data_folder)),
+      settings(load_settings(folder / "platen.toml")),
+      host(host_command(folder)) {}
 
 jobs::Runner App::job_runner(jobs::Runner::Tenure tenure) {
   return {queue, job_types, folder / "jobs.lock", tenure};

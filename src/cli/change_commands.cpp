@@ -22,15 +22,17 @@ std::vector<Located> select_changes(App& app, const Arguments& arguments) {
   changes::Listing listing{.actor = arguments.by, .limit = std::numeric_limits<std::int64_t>::max()};
   if (!arguments.since.empty()) listing.since = parse_past(arguments.since);
   std::map<std::int64_t, std::string> slugs;
-  for (const auto& site : arguments.site.empty() ? app.sites.list() : std::vector{app.sites.get(arguments.site)}) {
+  for (const auto& site :
+       arguments.site.empty() ? app.sites.list() : std::vector{app.sites.get(arguments.site)}) {
     listing.site_ids.push_back(site.id);
     slugs[site.id] = site.slug;
   }
   std::vector<Located> found;
   for (const auto& entry : app.journal.list(listing)) {
-    if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0) found.push_back({slugs.at(entry.site_id), entry});
+    if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0)
+      found.push_back({slugs.at(entry.site_id), entry});
   }
-for (const auto id : arguments.changes) {
+  for (const auto id : arguments.changes) {
     if (std::ranges::none_of(found, [&](const Located& change) { return change.entry.id == id; })) {
       throw Error(
           404, fmt::format("There is no change {} on a connected site.", id),
@@ -44,7 +46,8 @@ Object describe(App& app, const Located& change, bool with_diff) {
   const gate::Caller owner = app.local_caller("cli", access::Level::full, "");
   gate::Call call(app.services, owner, change.site);
   const auto files = hosting::find_file_change(app.platform, change.entry.id);
-Object described = files ? hosting::describe_file_change(change.entry, *files, with_diff) : changes::describe_change(call.site(), app.journal, change.entry, with_diff);
+  Object described = files ? hosting::describe_file_change(change.entry, *files, with_diff)
+                           : changes::describe_change(call.site(), app.journal, change.entry, with_diff);
   described["site"] = change.site;
   return described;
 }
@@ -114,9 +117,11 @@ gate::Answer undo_files(App& app, const changes::Entry& entry, const Arguments& 
   try {
     const hosting::FileChange change = hosting::find_file_change(app.platform, entry.id).value();
     if (change.undone_by && arguments.changes.size() != 1) {
-      return {.beside = {{"skipped", Array(1, Object{{"change_id", entry.id}, {"reason", "It has been undone already."}})}}};
+      return {.beside = {{"skipped", Array(1, Object{{"change_id", entry.id},
+                                                     {"reason", "It has been undone already."}})}}};
     }
-    if (arguments.dry_run) return {.beside = {{"dry_run", true}, {"diff", Array(1, Object{{"path", "undo: " + change.what}})}}};
+    if (arguments.dry_run)
+      return {.beside = {{"dry_run", true}, {"diff", Array(1, Object{{"path", "undo: " + change.what}})}}};
     const hosting::Site site = app.records.get(entry.site_id);
     panel::require_state(app.platform, site, panel::Needs::idle);
     const auto id = hosting::undo_file_change(app.platform, site, entry.id, "cli", arguments.force);
@@ -184,16 +189,17 @@ int undo_changes(App& app, const Arguments& arguments) {
   if (arguments.changes.empty() && arguments.by.empty()) {
     // The person's own undos are not an assistant's doing.
     std::erase_if(found, [](const Located& change) {
-      return change.entry.actor == "cli" && contains({"platen-undo-change", "files.undo"}, change.entry.ability);
+      return change.entry.actor == "cli" &&
+             contains({"platen-undo-change", "files.undo"}, change.entry.ability);
     });
   }
   if (found.empty()) throw Error(404, "There are no such changes.", "`platen changes` lists them.");
   if (arguments.changes.empty()) require_one_actor(found);
-  
+
   Array results;
   int exit_code = 0;
   const auto report = [&](const std::string& slug, gate::Answer answer) {
-if (!arguments.json) print_undo(answer);
+    if (!arguments.json) print_undo(answer);
     if (answer.status >= 400) {
       exit_code = 1;
       say(fmt::format("platen: {}\n{}",

@@ -13,6 +13,7 @@ struct Way {
   std::string command;
   Strings arguments;
   std::string url;
+  std::string name = "platen";  ///< Of the server, in the client.
 };
 
 struct Client {
@@ -29,16 +30,16 @@ Object server_entry(const Way& way, const char* token) {
 std::string for_claude_code(const Way& way) {
   if (!way.url.empty()) {
     return fmt::format(
-        "claude mcp add --transport http platen {} --header 'Authorization: Bearer ${{PLATEN_TOKEN}}'",
+        "claude mcp add --transport http {} {} --header 'Authorization: Bearer ${{PLATEN_TOKEN}}'", way.name,
         shell_quoted(way.url));
   }
-  std::string line = "claude mcp add platen -- " + shell_quoted(way.command);
+  std::string line = "claude mcp add " + way.name + " -- " + shell_quoted(way.command);
   for (const auto& word : way.arguments) line += " " + shell_quoted(word);
   return line;
 }
 
 std::string for_cursor(const Way& way) {
-  return dump_indented(Object{{"mcpServers", Object{{"platen", server_entry(way, "${env:PLATEN_TOKEN}")}}}});
+  return dump_indented(Object{{"mcpServers", Object{{way.name, server_entry(way, "${env:PLATEN_TOKEN}")}}}});
 }
 
 std::string for_claude_desktop(const Way& way) {
@@ -52,16 +53,16 @@ std::string for_claude_desktop(const Way& way) {
 std::string for_vscode(const Way& way) {
   Object entry{{"type", way.url.empty() ? "stdio" : "http"}};
   assign(entry, server_entry(way, "${env:PLATEN_TOKEN}"));
-  return dump_indented(Object{{"servers", Object{{"platen", entry}}}});
+  return dump_indented(Object{{"servers", Object{{way.name, entry}}}});
 }
 
 /// JSON's strings and lists are TOML's too.
 std::string for_codex(const Way& way) {
   if (!way.url.empty()) {
-    return fmt::format("[mcp_servers.platen]\nurl = {}\nbearer_token_env_var = \"PLATEN_TOKEN\"",
+    return fmt::format("[mcp_servers.{}]\nurl = {}\nbearer_token_env_var = \"PLATEN_TOKEN\"", way.name,
                        dump(Json(way.url)));
   }
-  return fmt::format("[mcp_servers.platen]\ncommand = {}\nargs = {}", dump(Json(way.command)),
+  return fmt::format("[mcp_servers.{}]\ncommand = {}\nargs = {}", way.name, dump(Json(way.command)),
                      dump(array_of(way.arguments)));
 }
 
@@ -87,6 +88,10 @@ Way over_http(const Arguments& arguments, const std::string& slug) {
     throw Error(400, "--url is not an address.",
                 "Give that of `platen serve`, such as http://127.0.0.1:7780.");
   }
+  if (arguments.panel && !slug.empty())
+    throw Error(400, "Over HTTP the key sets the panel's sites.",
+                "Leave out --site, and give it to `platen key create`.");
+  if (arguments.panel) return {.url = url->origin() + "/mcp"};
   const std::string given = trim(url->origin() + url->path, "/");
   if (given.ends_with("/mcp") && slug.empty()) return {.url = given};
   const std::string base = given.ends_with("/mcp") ? url->origin() : given;
@@ -100,6 +105,7 @@ Way over_stdio(const App& app, const Arguments& arguments, const std::string& sl
   const auto add = [&](const char* option, const std::string& value) {
     way.arguments.insert(way.arguments.end(), {option, value});
   };
+  if (arguments.panel) way.arguments.emplace_back("--panel");
   if (!slug.empty()) add("--site", slug);
   if (!arguments.access.empty()) add("--access", name_of(access::parse_level(arguments.access)));
   for (const auto& folder : arguments.folders) add("--allow-folder", std::filesystem::canonical(folder));
@@ -120,8 +126,9 @@ const Strings& client_names() {
 int print_client_config(App& app, const Arguments& arguments) {
   const auto client = std::ranges::find(all_clients(), arguments.name, &Client::name);
   const std::string slug = arguments.site.empty() ? "" : app.sites.get(arguments.site).slug;
-  const std::string text =
-      client->text(arguments.url.empty() ? over_stdio(app, arguments, slug) : over_http(arguments, slug));
+  Way way = arguments.url.empty() ? over_stdio(app, arguments, slug) : over_http(arguments, slug);
+  if (arguments.panel) way.name = "platen-panel";
+  const std::string text = client->text(way);
   if (!arguments.url.empty()) {
     say("The client reads its key from PLATEN_TOKEN. Make one with `platen key create NAME --access "
         "manage`.");

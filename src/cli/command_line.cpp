@@ -25,7 +25,7 @@ class CommandLine {
     add_site_commands();
     add_gateway_commands();
     add_key_commands();
-add_panel_commands();
+    add_panel_commands();
     add_change_commands();
     add_help_commands();
     refuse_empty_values(root_);
@@ -48,9 +48,11 @@ add_panel_commands();
  private:
   using Command = int (*)(App&, const Arguments&);
 
-  std::filesystem::path data_folder() const { return given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data); }
+  std::filesystem::path data_folder() const {
+    return given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data);
+  }
 
-CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
                 const Strings& examples, Command command) {
     CLI::App& added = *parent.add_subcommand(name, summary);
     added.footer("Examples:\n  " + join(examples, "\n  "));
@@ -88,12 +90,18 @@ CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summ
 
   void add_site_commands() {
     auto& site = group("site", "Connect WordPress sites, or host new ones");
-auto& create = add(site, "create", "Host a new site on this machine", {"platen site create shop --admin-email ana@example.com", R"(platen site create shop --title "Tide Shop" --admin-user ana --domain shop.example.com)"}, create_site);
-create.add_option("SLUG", given_.name, "Its permanent name")->required();
-create.add_option("--title", given_.title, "Its title (default: the slug)");
-create.add_option("--admin-user", given_.user, "Its administrator (default: admin)")->type_name("NAME");
-create.add_option("--admin-email", given_.email, "Their address (default: the panel's defaultAdminEmail)");
-create.add_option("--domain", given_.domains, "A name that it answers to; may be repeated")->allow_extra_args(false);
+    auto& create =
+        add(site, "create", "Host a new site on this machine",
+            {"platen site create shop --admin-email ana@example.com",
+             R"(platen site create shop --title "Tide Shop" --admin-user ana --domain shop.example.com)"},
+            create_site);
+    create.add_option("SLUG", given_.name, "Its permanent name")->required();
+    create.add_option("--title", given_.title, "Its title (default: the slug)");
+    create.add_option("--admin-user", given_.user, "Its administrator (default: admin)")->type_name("NAME");
+    create.add_option("--admin-email", given_.email,
+                      "Their address (default: the panel's defaultAdminEmail)");
+    create.add_option("--domain", given_.domains, "A name that it answers to; may be repeated")
+        ->allow_extra_args(false);
     auto& connect =
         add(site, "connect", "Check a site and store its credential",
             {"platen site connect example.com", "platen site connect example.com --user maria --name shop"},
@@ -122,17 +130,17 @@ create.add_option("--domain", given_.domains, "A name that it answers to; may be
         ->required()
         ->transform(CLI::IsMember(client_names(), CLI::ignore_case));
     add_local_options(config);
-config.add_flag("--panel", given_.panel, "For the panel's seven tools, in place of the gateway's three");
+    config.add_flag("--panel", given_.panel, "For the panel's seven tools, in place of the gateway's three");
     config.add_option("--url", given_.url, "Use the `platen serve` at this address, in place of stdio");
 
     auto& stdio = add(root_, "stdio", "Serve MCP on standard input and output",
                       {"platen stdio --site shop --access read", "platen stdio --panel"}, serve_stdio);
-stdio.add_flag("--panel", given_.panel, "Offer the panel's seven tools, in place of the gateway's three");
+    stdio.add_flag("--panel", given_.panel, "Offer the panel's seven tools, in place of the gateway's three");
     add_local_options(stdio);
     stdio.add_option("--name", given_.caller, "Who the journal says made its changes (default: stdio)");
 
-    add(root_, "serve", "Serve MCP and the panel over HTTP, and look after hosted sites", {"platen serve", "platen serve --listen 127.0.0.1:8080"},
-        serve)
+    add(root_, "serve", "Serve MCP and the panel over HTTP, and look after hosted sites",
+        {"platen serve", "platen serve --listen 127.0.0.1:8080"}, serve)
         .add_option("--listen", given_.listen, "Where to listen (default: 127.0.0.1:7780)")
         ->type_name("HOST:PORT");
 
@@ -147,23 +155,31 @@ stdio.add_flag("--panel", given_.panel, "Offer the panel's seven tools, in place
   }
 
   void add_panel_commands() {
-auto& api = add(root_, "api", "Call the panel's REST API, and print its answer", {"platen api GET /api/sites", R"(platen api POST /api/sites/shop/backups '{"note": "Before the sale"}' --wait)"}, call_panel);
-api.add_option("METHOD", given_.method, "The method")->required()->transform(CLI::IsMember(Strings{"GET", "POST", "PUT", "PATCH", "DELETE"}, CLI::ignore_case));
-api.add_option("PATH", given_.name, "The path, with any query")->required();
-api.add_option("BODY", given_.parameters, "JSON or a file's bytes, or - to read them from standard input");
-api.add_flag("--wait", given_.wait, "Show the log of the job that it starts, and end as that does");
-add_site_option(api, "Reach only this site");
-add_access_option(api, "full");
+    auto& api = add(root_, "api", "Call the panel's REST API, and print its answer",
+                    {"platen api GET /api/sites",
+                     R"(platen api POST /api/sites/shop/backups '{"note": "Before the sale"}' --wait)"},
+                    call_panel);
+    api.add_option("METHOD", given_.method, "The method")
+        ->required()
+        ->transform(CLI::IsMember(Strings{"GET", "POST", "PUT", "PATCH", "DELETE"}, CLI::ignore_case));
+    api.add_option("PATH", given_.name, "The path, with any query")->required();
+    api.add_option("BODY", given_.parameters,
+                   "JSON or a file's bytes, or - to read them from standard input");
+    api.add_flag("--wait", given_.wait, "Show the log of the job that it starts, and end as that does");
+    add_site_option(api, "Reach only this site");
+    add_access_option(api, "full");
 
-add(root_, "down", "Stop the hosted sites, with their database and web server", {"platen down"}, stop_services);
+    add(root_, "down", "Stop the hosted sites, with their database and web server", {"platen down"},
+        stop_services);
 
-// Platen runs this one itself, so no help lists it.
-auto& host = *root_.add_subcommand("host")->group("");
-host.add_flag("--files", given_.files);
-host.callback([this] { chosen_ = [this] { return answer_as_host(given_.files ? "" : data_folder(), given_); }; });
-}
+    // Platen runs this one itself, so no help lists it.
+    auto& host = *root_.add_subcommand("host")->group("");
+    host.add_flag("--files", given_.files);
+    host.callback(
+        [this] { chosen_ = [this] { return answer_as_host(given_.files ? "" : data_folder(), given_); }; });
+  }
 
-void add_key_commands() {
+  void add_key_commands() {
     auto& key = group("key", "Give out and take back access over HTTP");
     auto& create = add(
         key, "create", "Make a key, and print its token once",

@@ -22,17 +22,17 @@ struct Arguments {
   std::string listen;
   std::string url;
   std::string parameters;
-std::string method;
-bool wait = false;
-bool panel = false;
-bool files = false;
+  std::string method;
+  bool wait = false;
+  bool panel = false;
+  bool files = false;
 
   std::string user;
   std::optional<std::string> user_agent;
   bool allow_http = false;
-std::string title;
-std::string email;
-Strings domains;
+  std::string title;
+  std::string email;
+  Strings domains;
 
   Strings sites;
   std::string expires;

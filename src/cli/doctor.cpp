@@ -59,9 +59,11 @@ void check_machine(App& app, Findings& findings) {
 }
 
 void check_sources(const App& app) {
-  for (const auto& [setting, source] : {std::pair{"hosting.wordpress", app.settings.wordpress}, {"hosting.wp_cli", app.settings.wp_cli}}) {
+  for (const auto& [setting, source] :
+       {std::pair{"hosting.wordpress", app.settings.wordpress}, {"hosting.wp_cli", app.settings.wp_cli}}) {
     if (!contains(source, "://") && !std::filesystem::exists(app.folder / source)) {
-      throw Error(409, fmt::format("{} names {}, which is not there.", setting, source), "Correct the setting.");
+      throw Error(409, fmt::format("{} names {}, which is not there.", setting, source),
+                  "Correct the setting.");
     }
   }
 }
@@ -75,19 +77,24 @@ void check_hosting(App& app, Findings& findings) {
     findings.ok(fmt::format("It is not set up, which the gateway does not need. {}", error.sentences()));
     return;
   }
-  findings.ok(is_true(at(machine, "root")) ? "Each site runs in a sandbox, as a user of its own." : "Each site runs in a sandbox, as this user.");
-  for (const auto& [controller, what] : {std::pair{"memory", "memory"}, {"pids", "processes"}, {"cpu", "processor time"}}) {
+  findings.ok(is_true(at(machine, "root")) ? "Each site runs in a sandbox, as a user of its own."
+                                           : "Each site runs in a sandbox, as this user.");
+  for (const auto& [controller, what] :
+       {std::pair{"memory", "memory"}, {"pids", "processes"}, {"cpu", "processor time"}}) {
     if (contains(texts_of(at(machine, "limits")), controller)) {
       findings.ok(fmt::format("The limit on each site's {} applies.", what));
     } else {
-      findings.warn(fmt::format("The limit on each site's {} does not apply: no cgroup is open to Platen.", what),
-                    "Run Platen as root, or in a systemd unit with Delegate=yes.");
+      findings.warn(
+          fmt::format("The limit on each site's {} does not apply: no cgroup is open to Platen.", what),
+          "Run Platen as root, or in a systemd unit with Delegate=yes.");
     }
   }
   check_sources(app);
-  if (const Strings stopped = texts_of(at(machine, "stopped")); !stopped.empty() && !app.records.hosted().empty()) {
+  if (const Strings stopped = texts_of(at(machine, "stopped"));
+      !stopped.empty() && !app.records.hosted().empty()) {
     throw Error(503, fmt::format("Not running: {}.", join(stopped, ", ")),
-                fmt::format("Run `platen serve`. If that does not help, read their logs in {}.", (app.folder / "hosting/logs").string()));
+                fmt::format("Run `platen serve`. If that does not help, read their logs in {}.",
+                            (app.folder / "hosting/logs").string()));
   }
 }
 
@@ -104,10 +111,11 @@ void check_address(App& app, const std::string& address, Findings& findings) {
 }
 
 void check_site(App& app, const sites::Site& site, Findings& findings) {
-if (const std::string status = app.records.get(site.id).status; status != "running") {
- findings.warn(fmt::format("Its status is {}.", status), fmt::format("`platen api GET /api/jobs?siteSlug={}` shows why.", site.slug));
- return;
-}
+  if (const std::string status = app.records.get(site.id).status; status != "running") {
+    findings.warn(fmt::format("Its status is {}.", status),
+                  fmt::format("`platen api GET /api/jobs?siteSlug={}` shows why.", site.slug));
+    return;
+  }
   const auto connection =
       app.connections.open(site, {.credential = app.sites.credential(site), .read_only = true});
   const auto front = connection->rest().send({.route = "/", .query = {{"_fields", "name"}}});
@@ -133,7 +141,8 @@ if (const std::string status = app.records.get(site.id).status; status != "runni
                             index->has_namespace("wc/v3") ? ", WooCommerce" : "",
                             index->has_namespace("wp-abilities/v1") ? ", and the Abilities API" : ""));
   }
-  if (const auto url = http::Url::parse(site.address.url); url->scheme == "http" && !url->is_loopback() && !site.is_hosted()) {
+  if (const auto url = http::Url::parse(site.address.url);
+      url->scheme == "http" && !url->is_loopback() && !site.is_hosted()) {
     findings.warn("It is reached over plain http, so its password crosses the network unencrypted.",
                   "Give it a certificate, and connect its https address.");
   }
@@ -148,9 +157,9 @@ Array examine(App& app, const std::string& subject) {
     examinations.push_back(std::async([&] {
       return Findings("this machine").gather([&](Findings& findings) { check_machine(app, findings); });
     }));
-examinations.push_back(std::async([&] {
- return Findings("hosting").gather([&](Findings& findings) { check_hosting(app, findings); });
-}));
+    examinations.push_back(std::async([&] {
+      return Findings("hosting").gather([&](Findings& findings) { check_hosting(app, findings); });
+    }));
   }
   for (const auto& site : subject.empty() ? app.sites.list() : std::vector{app.sites.get(subject)}) {
     examinations.push_back(std::async(std::launch::async, [&app, site] {

@@ -3,7 +3,6 @@
 
 #include <iostream>
 
-
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "host/actions.h"

@@ -11,7 +11,7 @@ namespace {
 
 std::string describe_input(const std::string& name, const Json& schema, bool required) {
   std::string type = text_of(at(schema, "type"));
-if (type.empty()) type = at(schema, "type").is_null() ? "any" : join(texts_of(at(schema, "type")), " or ");
+  if (type.empty()) type = at(schema, "type").is_null() ? "any" : join(texts_of(at(schema, "type")), " or ");
   if (type == "array") type = "array of " + text_of(at(schema, "items", "type"));
   if (!at(schema, "enum").is_null()) type = join(texts_of(at(schema, "enum")), ", ");
   return trim(fmt::format("- `{}` ({}{}) {}", name, type, required ? "; required" : "",
@@ -61,8 +61,10 @@ void print_abilities() {
 /// A line for each input, and below it for each of its own.
 void describe_inputs(const Json& schema, const std::string& mark, const std::string& indent, Strings& lines) {
   for (const auto& [name, input] : members_of(at(schema, "properties"))) {
-    std::string line = indent + describe_input(mark + std::string(name), input, contains(texts_of(at(schema, "required")), name));
-    if (const Json& preset = at(input, "default"); !preset.is_null()) line += fmt::format(" Default: `{}`.", text_of(preset));
+    std::string line = indent + describe_input(mark + std::string(name), input,
+                                               contains(texts_of(at(schema, "required")), name));
+    if (const Json& preset = at(input, "default"); !preset.is_null())
+      line += fmt::format(" Default: `{}`.", text_of(preset));
     lines.push_back(line);
     describe_inputs(input, "", indent + "  ", lines);
   }
@@ -70,13 +72,16 @@ void describe_inputs(const Json& schema, const std::string& mark, const std::str
 
 void print_operation(const panel::Operation& operation) {
   Strings facts{fmt::format("Level: {}.", title_of(operation.level.value()))};
-  facts.push_back(operation.tool == panel::Tool::none ? "No tool." : fmt::format("Tool: `{}`.", operation.tool_name()));
+  facts.push_back(operation.tool == panel::Tool::none ? "No tool."
+                                                      : fmt::format("Tool: `{}`.", operation.tool_name()));
   if (operation.whole_panel) facts.emplace_back("Not for a key that is held to some sites.");
   if (operation.per_minute > 0) facts.push_back(fmt::format("At most {} a minute.", operation.per_minute));
   if (operation.upload == panel::Upload::bytes) facts.emplace_back("The body is the bytes.");
-  if (operation.upload == panel::Upload::multipart) facts.emplace_back("The body is a form with the field `file`.");
+  if (operation.upload == panel::Upload::multipart)
+    facts.emplace_back("The body is a form with the field `file`.");
   const bool is_json = operation.returns.starts_with('{');
-  facts.push_back(fmt::format("Answers {0}: {1}{2}{1}.", operation.status, is_json ? "`" : "", operation.returns));
+  facts.push_back(
+      fmt::format("Answers {0}: {1}{2}{1}.", operation.status, is_json ? "`" : "", operation.returns));
   print(fmt::format("\n### {}\n\n{}\n\n{}", operation.endpoint, operation.summary, join(facts, " ")));
 
   Object query = operation.query_schema.json();
@@ -86,20 +91,27 @@ void print_operation(const panel::Operation& operation) {
   }
   describe_inputs(query, "?", "", inputs);
   describe_inputs(operation.body_schema.json(), "", "", inputs);
-  if (!operation.list.empty()) inputs.push_back(fmt::format("- `?limit` and `?offset` page `{}`.", operation.list));
+  if (!operation.list.empty())
+    inputs.push_back(fmt::format("- `?limit` and `?offset` page `{}`.", operation.list));
   if (!inputs.empty()) print("\n" + join(inputs, "\n"));
 }
 
 void print_api() {
-  print("# The panel's API\n\n`platen reference api` writes this page. `?` marks a field of the query; the others are of the JSON body.\n"
-        "[The panel](panel.md) explains keys, jobs and paging, and `/api/openapi.json` has each field's limits.");
+  print(
+      "# The panel's API\n\n`platen reference api` writes this page. `?` marks a field of the query; the "
+      "others are of the JSON body.\n"
+      "[The panel](panel.md) explains keys, jobs and paging, and `/api/openapi.json` has each field's "
+      "limits.");
   std::string group;
   for (const auto& operation : panel::operations()) {
     if (std::exchange(group, operation.group) != operation.group) print("\n## " + group);
     print_operation(operation);
   }
-  print("\n## Errors\n\nA failure is `{error: {code, message, details?}}`. Over MCP it comes with a hint.\n\n| Status | Code | Hint |\n|---|---|---|");
-  for (const auto& kind : panel::failure_kinds()) print(fmt::format("| {} | `{}` | {} |", kind.status, kind.code, kind.hint));
+  print(
+      "\n## Errors\n\nA failure is `{error: {code, message, details?}}`. Over MCP it comes with a hint.\n\n| "
+      "Status | Code | Hint |\n|---|---|---|");
+  for (const auto& kind : panel::failure_kinds())
+    print(fmt::format("| {} | `{}` | {} |", kind.status, kind.code, kind.hint));
 }
 
 void print_settings() {

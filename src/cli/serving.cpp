@@ -2,7 +2,6 @@
 #include <csignal>
 #include <iostream>
 
-
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
@@ -23,7 +22,8 @@ gate::Caller caller_from(const App& app, const Arguments& arguments, const std::
 }
 
 http::Response answer_other_path() {
-  const char* message = "The gateway is at /wp-json/blu/mcp and /sites/SLUG/mcp, and the panel at /mcp and /api/.";
+  const char* message =
+      "The gateway is at /wp-json/blu/mcp and /sites/SLUG/mcp, and the panel at /mcp and /api/.";
   return http::json_response(404, Object{{"error", Object{{"code", "not_found"}, {"message", message}}}});
 }
 
@@ -36,7 +36,7 @@ std::string local_address(const std::string& address) {
 
 Object parameters_from(const std::string& given) {
   const std::string text = text_or_input(given);
-const auto parameters = trim(text).empty() ? Object() : try_parse_json(text);
+  const auto parameters = trim(text).empty() ? Object() : try_parse_json(text);
   if (!parameters || !parameters->is_object()) {
     throw Error(400, "The parameters are not a JSON object.",
                 R"(Give them in straight quotes, such as '{"id": 5}'.)");
@@ -51,8 +51,8 @@ int serve(App& app, const Arguments& arguments) {
   gateway::built_in_abilities();  // A broken declaration stops the start.
   gate::Authenticator authenticator(app.services);
   gateway::Endpoint endpoint(app.services, authenticator, app.database);
-panel::Api api(app.panel);
-panel::Endpoint panel(api, authenticator);
+  panel::Api api(app.panel);
+  panel::Endpoint panel(api, authenticator);
 
   // Blocked before any thread starts, so that only sigwait() sees them.
   sigset_t stop;
@@ -63,33 +63,37 @@ panel::Endpoint panel(api, authenticator);
   const http::Server server(app.settings.listen, app.settings, [&](const http::Request& request) {
     auto response = endpoint.handle(request);
     if (!response) response = panel.handle(request);
-return response ? std::move(*response) : answer_other_path();
-});
-const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::permanent);
-const auto prune_audit = [&] {
- app.audit.remove_before(now() - millis(std::chrono::days(app.preferences.number("apiActivityRetentionDays"))));
-};
-const jobs::Scheduler scheduler(app.database, hosting::routines(app.platform, local_address(server.url()), prune_audit), [&] { return runner.is_in_charge(); });
+    return response ? std::move(*response) : answer_other_path();
+  });
+  const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::permanent);
+  const auto prune_audit = [&] {
+    app.audit.remove_before(now() -
+                            millis(std::chrono::days(app.preferences.number("apiActivityRetentionDays"))));
+  };
+  const jobs::Scheduler scheduler(app.database,
+                                  hosting::routines(app.platform, local_address(server.url()), prune_audit),
+                                  [&] { return runner.is_in_charge(); });
   print("Listening on " + server.url());
   int received = 0;
   sigwait(&stop, &received);
   // Calls under way are finished first, unless a second signal comes.
   pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
-app.queue.close();
+  app.queue.close();
   return 0;
 }
 
 int serve_stdio(App& app, const Arguments& arguments) {
   std::ios::sync_with_stdio(false);
-  const gate::Caller caller = caller_from(app, arguments, arguments.caller.empty() ? "stdio" : arguments.caller);
-if (arguments.panel) {
-panel::Api api(app.panel);
-const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::while_needed);
-mcp::serve_lines(std::cin, std::cout, panel::SevenTools(api, caller, "this machine"), app.settings);
-} else {
-mcp::serve_lines(std::cin, std::cout, *gateway::tools_for(app.services, caller), app.settings);
-}
-return 0;
+  const gate::Caller caller =
+      caller_from(app, arguments, arguments.caller.empty() ? "stdio" : arguments.caller);
+  if (arguments.panel) {
+    panel::Api api(app.panel);
+    const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::while_needed);
+    mcp::serve_lines(std::cin, std::cout, panel::SevenTools(api, caller, "this machine"), app.settings);
+  } else {
+    mcp::serve_lines(std::cin, std::cout, *gateway::tools_for(app.services, caller), app.settings);
+  }
+  return 0;
 }
 
 int call_ability(App& app, const Arguments& arguments) {

@@ -26,6 +26,4 @@ std::string ask(std::string_view prompt, bool secret);
 /// The text, or for "-" all of standard input.
 std::string text_or_input(const std::string& given);
 
-
-
 }  // namespace platen::cli

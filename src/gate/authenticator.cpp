@@ -86,7 +86,7 @@ void Authenticator::charge(const Caller& caller, std::size_t messages) {
 
 Caller Authenticator::from_token(const std::string& token) {
   if (token.starts_with(access::Keys::prefix)) return caller_with(services_.keys.verify(token));
-const std::string name = "jwt:" + jwt_.verify(token);
+  const std::string name = "jwt:" + jwt_.verify(token);
   const auto site = services_.sites.find(services_.settings.jwt_site);
   if (!site) {
     throw Error(401, "The setting jwt.site names no connected site.", "Connect it, or correct the setting.");

@@ -12,7 +12,7 @@ bool is_secret(std::string_view key) {
 }
 
 bool is_private(std::string_view key, const Json& value) {
-// An avatar's address is a hash of an e-mail address, and WooCommerce's meta_data holds copies of anything.
+  // An avatar's address is a hash of an e-mail address, and WooCommerce's meta_data holds copies of anything.
   static const Pattern personal(R"(e-?mail|phone|address|postcode|(^|_)ip$|user_agent|avatar_urls?$|)"
                                 R"(^(billing|shipping)_(city|company|state)$|)"
                                 R"(^(meta_data|customer_note|payment_url|transaction_id)$)");

@@ -36,8 +36,8 @@ std::optional<http::Response> Endpoint::handle(const http::Request& request) {
     return transport_.handle(
         request, {caller.id, *tools, [&](std::size_t messages) { authenticator_.charge(caller, messages); }});
   } catch (const http::BadBody&) {
-throw;
-} catch (const Error& error) {
+    throw;
+  } catch (const Error& error) {
     return refusal(error);
   }
 }

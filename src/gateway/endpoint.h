@@ -11,7 +11,10 @@ namespace platen::gateway {
 class Endpoint {
  public:
   Endpoint(const gate::Services& services, gate::Authenticator& authenticator, store::Database& database)
-      : services_(services), authenticator_(authenticator), transport_(static_cast<std::size_t>(services.settings.request_megabytes) * megabyte, mcp::Sessions(database)) {}
+      : services_(services),
+        authenticator_(authenticator),
+        transport_(static_cast<std::size_t>(services.settings.request_megabytes) * megabyte,
+                   mcp::Sessions(database)) {}
 
   /// Nothing if the path is not the gateway's.
   std::optional<http::Response> handle(const http::Request& request);

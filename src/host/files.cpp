@@ -37,7 +37,6 @@ void withdraw_keeps(const SiteFolder& site) {
 
 Json call_worker(const Machine& machine, const SiteFolder& site, const Object& arguments,
                  const Streams& streams) {
-  
   Sandbox sandbox = Sandbox::of_site(machine, site);
   // After an upgrade this is the new program.
   sandbox.show(replace_all(fs::read_symlink(own_program()), " (deleted)", ""), "/opt/platen-files");

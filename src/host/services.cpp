@@ -1,6 +1,6 @@
 // Bringing the shared services up and down.
-#include <sys/file.h>
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include "host/actions.h"
 #include "host/checks.h"

@@ -1,8 +1,8 @@
 // The long-running programs of a machine. runit keeps them alive, apart from Platen.
 #pragma once
 
-#include "base/process.h"
 #include "base/descriptor.h"
+#include "base/process.h"
 #include "host/machine.h"
 
 namespace platen::host {

@@ -126,7 +126,11 @@ std::optional<FileChange> find_file_change(const Platform& platform, std::int64_
 }
 
 Object describe_file_change(const changes::Entry& entry, const FileChange& change, bool with_diff) {
-  Object row{{"id", entry.id}, {"time", format_time(entry.made_at)}, {"by", entry.actor}, {"ability", entry.ability}, {"what", change.what}};
+  Object row{{"id", entry.id},
+             {"time", format_time(entry.made_at)},
+             {"by", entry.actor},
+             {"ability", entry.ability},
+             {"what", change.what}};
   if (change.outcome != "written") row["outcome"] = change.outcome;
   if (change.undone_by) row["undone_by"] = *change.undone_by;
   if (with_diff) row["diff"] = change.diff;

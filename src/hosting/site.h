@@ -49,7 +49,7 @@ class Records {
   std::vector<Site> list() const;
   std::vector<Site> hosted() const;
   std::optional<Site> find(std::string_view slug) const;
-std::optional<Site> find(std::int64_t id) const;
+  std::optional<Site> find(std::int64_t id) const;
   /// Throws a 404 Error if the site has been deleted.
   Site get(std::int64_t id) const;
 

@@ -26,7 +26,7 @@ struct Transfer {
   static std::size_t on_body(char* data, std::size_t /*one*/, std::size_t size, Transfer* self) {
     if (self->response.body.size() + size > self->request.max_bytes) {
       self->response.body.append(data, self->request.max_bytes - self->response.body.size());
-self->stopped = Kind::too_large;
+      self->stopped = Kind::too_large;
       return 0;
     }
     self->response.body.append(data, size);
@@ -97,11 +97,12 @@ void configure(CURL* curl, Transfer& transfer, const Settings& settings) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.text().c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, ("Platen/" + version()).c_str());
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(request.timeout ? request.timeout->count() : settings.timeout_seconds));
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT,
+                   static_cast<long>(request.timeout ? request.timeout->count() : settings.timeout_seconds));
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, connect_seconds);
   if (!request.clips) {
-curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(request.max_bytes));
-}
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(request.max_bytes));
+  }
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
   // The folder is read one certificate at a time; the bundle would be loaded whole for each handle.
   curl_easy_setopt(curl, CURLOPT_CAINFO, nullptr);
@@ -114,11 +115,11 @@ curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(reques
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   if (request.public_only || request.url.is_loopback() || !request.via.empty()) {
-curl_easy_setopt(curl, CURLOPT_PROXY, "");
-}
-if (!request.unix_socket.empty()) {
-curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
-}
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  }
+  if (!request.unix_socket.empty()) {
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
+  }
   if (request.public_only) {
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, &Transfer::open_public_socket);
     curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &transfer);
@@ -150,16 +151,17 @@ Response Client::send(const Outgoing& request) {
   Handle handle = take_handle(pool);
   Transfer transfer{.request = request};
   const HeaderList headers = header_list(request.headers);
-const bool detours = !request.via.empty() && !request.public_only;
-const HeaderList detour(detours ? curl_slist_append(nullptr, ("::" + request.via).c_str()) : nullptr, &curl_slist_free_all);
+  const bool detours = !request.via.empty() && !request.public_only;
+  const HeaderList detour(detours ? curl_slist_append(nullptr, ("::" + request.via).c_str()) : nullptr,
+                          &curl_slist_free_all);
   std::array<char, CURL_ERROR_SIZE> detail{};
   configure(handle.get(), transfer, settings_);
   curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
-curl_easy_setopt(handle.get(), CURLOPT_CONNECT_TO, detour.get());
+  curl_easy_setopt(handle.get(), CURLOPT_CONNECT_TO, detour.get());
   curl_easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());
 
   CURLcode code = curl_easy_perform(handle.get());
-if (request.clips && transfer.stopped == Kind::too_large) code = CURLE_OK;
+  if (request.clips && transfer.stopped == Kind::too_large) code = CURLE_OK;
   if (code == CURLE_OK) read_status_and_headers(handle.get(), transfer.response);
   curl_easy_reset(handle.get());
   if (code != CURLE_OK) {
@@ -174,7 +176,7 @@ if (request.clips && transfer.stopped == Kind::too_large) code = CURLE_OK;
 Response Client::download(Outgoing request, const std::string& trusted) {
   for (int hop = 0; hop <= max_redirects; ++hop) {
     request.public_only = request.url.origin() != trusted;
- if (request.public_only) request.via.clear();
+    if (request.public_only) request.via.clear();
     if (request.public_only && request.url.is_loopback()) throw Failure(Kind::not_public, false, "loopback");
     if (request.public_only && settings_.offline) throw Failure(Kind::offline, false, "offline");
     Response response = send(request);

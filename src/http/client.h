@@ -24,11 +24,11 @@ struct Outgoing {
   std::string unix_socket;  ///< The same, as a socket's path.
   Headers headers;
   std::string_view body;
-  std::size_t max_bytes = 64 * megabyte;  ///< Of the reply, after it is decompressed.
-  bool public_only = false;               ///< Connect only to an address on the public internet.
-  bool clips = false;  ///< A longer reply is cut at `max_bytes`, and is no failure.
+  std::size_t max_bytes = 64 * megabyte;        ///< Of the reply, after it is decompressed.
+  bool public_only = false;                     ///< Connect only to an address on the public internet.
+  bool clips = false;                           ///< A longer reply is cut at `max_bytes`, and is no failure.
   std::optional<std::chrono::seconds> timeout;  ///< In place of the setting.
-  Cancelled cancelled;                    ///< Stops a GET. Anything else, once begun, is seen through.
+  Cancelled cancelled;                          ///< Stops a GET. Anything else, once begun, is seen through.
 };
 
 /// A request that got no whole reply.

@@ -6,6 +6,10 @@
 
 namespace platen::http {
 
+void Headers::add(std::string name, std::string value) {
+  fields.emplace_back(std::move(name), std::move(value));
+}
+
 bool Headers::has(std::string_view name) const {
   return std::ranges::any_of(fields, [&](const auto& field) { return boost::iequals(field.first, name); });
 }
@@ -24,7 +28,8 @@ Response json_response(int status, const Json& body) {
   return response;
 }
 
-std::optional<std::string_view> form_field(const Headers& headers, std::string_view body, std::string_view name) {
+std::optional<std::string_view> form_field(const Headers& headers, std::string_view body,
+                                           std::string_view name) {
   static const Pattern type(R"re(^multipart/form-data *;.*\bboundary="?([^";]+))re");
   static const Pattern disposition(R"re((?m)^content-disposition: *form-data *; *name="?([^";\r]*))re");
   const auto boundary = type.find(headers.get("Content-Type"));
@@ -35,7 +40,8 @@ std::optional<std::string_view> form_field(const Headers& headers, std::string_v
     if (end == std::string_view::npos) break;
     const std::string_view part = body.substr(start, end - start);
     const auto gap = part.find("\r\n\r\n");
-    if (gap != std::string_view::npos && disposition.find(part.substr(0, gap)) == name) return part.substr(gap + 4);
+    if (gap != std::string_view::npos && disposition.find(part.substr(0, gap)) == name)
+      return part.substr(gap + 4);
     start = end;
   }
   return std::nullopt;

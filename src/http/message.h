@@ -14,7 +14,7 @@ namespace platen::http {
 struct Headers {
   std::vector<std::pair<std::string, std::string>> fields;
 
-  void add(std::string name, std::string value) { fields.emplace_back(std::move(name), std::move(value)); }
+  void add(std::string name, std::string value);
   bool has(std::string_view name) const;
   /// The values of all fields with this name, joined by commas.
   std::string get(std::string_view name) const;
@@ -29,6 +29,7 @@ struct Response {
 Response json_response(int status, const Json& body);
 
 /// The content of the field `name` in a multipart/form-data body, if it is one and has that field.
-std::optional<std::string_view> form_field(const Headers& headers, std::string_view body, std::string_view name);
+std::optional<std::string_view> form_field(const Headers& headers, std::string_view body,
+                                           std::string_view name);
 
 }  // namespace platen::http

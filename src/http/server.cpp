@@ -83,7 +83,11 @@ Response refusal(int status, std::string_view code, std::string_view message) {
 
 Response refusal(const BadBody& fault) {
   const int status = fault.status();
-  return refusal(status, status == 400 ? "bad_request" : status == 408 ? "too_slow" : "too_large", fault.sentences());
+  return refusal(status,
+                 status == 400   ? "bad_request"
+                 : status == 408 ? "too_slow"
+                                 : "too_large",
+                 fault.sentences());
 }
 
 beast::response_header<> head_of(const Response& response) {
@@ -182,7 +186,7 @@ class Conversation {
                     .query = std::string(mark == std::string_view::npos ? "" : target.substr(mark + 1)),
                     .peer = socket_.remote_endpoint().address().to_string(),
                     .read_body = [&](std::size_t max_bytes) { return read_body(parser, max_bytes); },
-.begin_stream = [&](const Response& head) { return begin_stream(head); },
+                    .begin_stream = [&](const Response& head) { return begin_stream(head); },
                     .hung_up = [&] { return stream_.hung_up() && !stopping_.stop_requested(); }};
     for (const auto& field : parser.get()) request.headers.add(field.name_string(), field.value());
     return request;
@@ -203,7 +207,8 @@ class Conversation {
     if (error == beast::error::body_limit) {
       const auto megabytes = static_cast<std::int64_t>(max_bytes / megabyte);
       return {413, fmt::format("The request is over {} MB.", megabytes),
-              megabytes == settings_.request_megabytes ? "Send less, or raise limits.request_megabytes." : "Send less."};
+              megabytes == settings_.request_megabytes ? "Send less, or raise limits.request_megabytes."
+                                                       : "Send less."};
     }
     if (error == beast::error::header_limit) return {431, "The headers are over 16 KB."};
     if (error == asio::error::timed_out) {
@@ -217,7 +222,7 @@ class Conversation {
   boost::beast::flat_buffer buffer_;
   const Settings& settings_;
   std::chrono::seconds patience_;
-  bool streaming_ = false;  ///< Whether the head of this request's answer has been sent.
+  bool streaming_ = false;    ///< Whether the head of this request's answer has been sent.
   std::stop_token stopping_;  ///< A server that stops ends all input, which looks like hanging up.
 };
 

@@ -24,7 +24,8 @@ struct Request {
   std::string query;
   Headers headers;
   std::string peer;  ///< The client's IP address.
-  /// The body is read only when asked for, so that a stranger cannot make the server hold one. Throws BadBody.
+  /// The body is read only when asked for, so that a stranger cannot make the server hold one. Throws
+  /// BadBody.
   std::function<std::string(std::size_t max_bytes)> read_body;
   /// Sends the head of an answer of unknown length now, and gives the way to send its body. What the handler
   /// returns is then ignored, unless that is a failure, which breaks the connection.

@@ -67,11 +67,13 @@ std::optional<Millis> Cron::next_after(Millis time) const {
     if (!months_[day.tm_mon + 1] || !(either_day_ ? by_date || by_weekday : by_date && by_weekday)) continue;
     for (int minute = ahead == 0 ? now.tm_hour * 60 + now.tm_min + 1 : 0; minute < 24 * 60; ++minute) {
       if (!hours_[minute / 60] || !minutes_[minute % 60]) continue;
-      std::tm moment{.tm_min = minute % 60, .tm_hour = minute / 60, .tm_mday = day.tm_mday,
+      std::tm moment{.tm_min = minute % 60,
+                     .tm_hour = minute / 60,
+                     .tm_mday = day.tm_mday,
                      .tm_mon = day.tm_mon,
                      .tm_year = day.tm_year,
                      .tm_isdst = -1};
-      
+
       if (const std::time_t found = mktime(&moment); found > after) return found * 1000;
     }
   }

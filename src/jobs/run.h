@@ -63,8 +63,8 @@ struct Type {
   Work work;
   /// Finishes or rolls back a job whose Platen was killed. Without it, such a job just fails.
   Work recover;
-/// Takes back what was stored with a job that is cancelled before it starts.
-std::function<void(const Job&)> withdraw;
+  /// Takes back what was stored with a job that is cancelled before it starts.
+  std::function<void(const Job&)> withdraw;
   std::chrono::minutes limit{30};  ///< The parameter "timeoutMin" takes its place.
   bool heavy = false;              ///< Only a few of these run at once.
   bool withheld = false;           ///< Its summary, error, result and log are a command and its output.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-
 #include <thread>
 
 #include "jobs/run.h"
@@ -31,7 +30,7 @@ class Runner {
   struct Active {
     std::unique_ptr<Run> run;
     const Type* type = nullptr;
-bool recovers = false;
+    bool recovers = false;
     std::atomic<bool> done = false;
     std::jthread thread;
   };
@@ -41,8 +40,8 @@ bool recovers = false;
   bool dispatch(bool stopping);
   void launch(const Job& job, const Type& type);
   /// The job with its verdict.
-Job attempt(Run& run, const Type& type, bool recovers);
-void perform(Run& run, const Type& type, bool recovers);
+  Job attempt(Run& run, const Type& type, bool recovers);
+  void perform(Run& run, const Type& type, bool recovers);
   void poke();
 
   Queue& queue_;

@@ -101,8 +101,10 @@ Reply Exchange::answer_one(Request request, const Tools& tools, const Hooks& hoo
   const Json token = at(request.message.params, "_meta", "progressToken");
   if (hooks.notify && (token.is_string() || token.is_number())) {
     context.progress = [&, count = 0](const std::string& message) mutable {
-      hooks.notify(Object{{"jsonrpc", "2.0"}, {"method", "notifications/progress"},
-                          {"params", Object{{"progressToken", token}, {"progress", ++count}, {"message", message}}}});
+      hooks.notify(
+          Object{{"jsonrpc", "2.0"},
+                 {"method", "notifications/progress"},
+                 {"params", Object{{"progressToken", token}, {"progress", ++count}, {"message", message}}}});
     };
   }
   try {

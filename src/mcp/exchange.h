@@ -44,7 +44,7 @@ class Exchange {
   /// What a transport adds to the answering. Each part may be left out.
   struct Hooks {
     Admit admit;
-    Cancelled hung_up;                           ///< Cancels the requests of the stateless revision.
+    Cancelled hung_up;  ///< Cancels the requests of the stateless revision.
     std::function<void(const Json& notification)> notify;  ///< Sends one ahead of the answer.
   };
 

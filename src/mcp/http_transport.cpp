@@ -75,7 +75,7 @@ http::Response HttpTransport::post(const http::Request& request, const Client& c
       return;
     }
     check_version_header(version);
-if (!sessions_) return;
+    if (!sessions_) return;
     if (initializes) {
       if (session.empty() && opened.empty()) opened = sessions_->open(client.owner);
     } else if (session.empty()) {

@@ -21,7 +21,8 @@ class HttpTransport {
   };
 
   /// Without `sessions`, every revision is served statelessly.
-  HttpTransport(std::size_t max_bytes, std::optional<Sessions> sessions) : max_bytes_(max_bytes), sessions_(std::move(sessions)) {}
+  HttpTransport(std::size_t max_bytes, std::optional<Sessions> sessions)
+      : max_bytes_(max_bytes), sessions_(std::move(sessions)) {}
 
   http::Response handle(const http::Request& request, const Client& client);
 

@@ -12,7 +12,7 @@ Object server_info() {
 }
 
 Object capabilities(const Tools& tools) {
- if (!tools.has_empty_lists()) return {{"tools", Object()}};
+  if (!tools.has_empty_lists()) return {{"tools", Object()}};
   return {{"tools", Object()}, {"resources", Object()}, {"prompts", Object()}};
 }
 
@@ -43,7 +43,8 @@ Object call_tool(Object& params, const Tools& tools, const Context& context) {
 }
 
 RpcError unknown_method(const Message& request) {
- return {request.is_stateless() ? 404 : 200, Code::method_not_found, "Method not found: " + shorten(request.method, 200)};
+  return {request.is_stateless() ? 404 : 200, Code::method_not_found,
+          "Method not found: " + shorten(request.method, 200)};
 }
 
 Object run_method(Message& request, const Tools& tools, const Context& context) {
@@ -59,7 +60,7 @@ Object run_method(Message& request, const Tools& tools, const Context& context) 
             {"instructions", tools.instructions()}};
   }
   if (!tools.has_empty_lists()) throw unknown_method(request);
-if (method == "prompts/list") return {{"prompts", Array()}};
+  if (method == "prompts/list") return {{"prompts", Array()}};
   if (method == "resources/list") return {{"resources", Array()}};
   if (method == "resources/templates/list") return {{"resourceTemplates", Array()}};
   if (method == "prompts/get") {

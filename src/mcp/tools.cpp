@@ -19,11 +19,11 @@ Object structured_result(Json value, std::string_view value_as_text, bool is_err
 }
 
 Object text_result(const std::string& text) {
-return result_with({{"type", "text"}, {"text", text}});
+  return result_with({{"type", "text"}, {"text", text}});
 }
 
 Object error_result(const std::string& text) {
-Object result = text_result(text);
+  Object result = text_result(text);
   result["isError"] = true;
   return result;
 }

@@ -22,8 +22,8 @@ class Tools {
 
   virtual std::string instructions() const = 0;
   virtual Array list() const = 0;
-/// Whether the server also has prompts and resources, which are empty lists that some clients insist on.
-virtual bool has_empty_lists() const { return true; }
+  /// Whether the server also has prompts and resources, which are empty lists that some clients insist on.
+  virtual bool has_empty_lists() const { return true; }
   /// The tool's result, or nothing if there is no such tool.
   virtual std::optional<Object> call(const std::string& name, Object arguments,
                                      const Context& context) const = 0;

@@ -19,8 +19,8 @@ bool holds_null_character(const Json& value) {
 Object checked(const Schema& schema, Object values) {
   if (const auto reason = schema.conform(values)) throw Error(400, *reason);
   schema.add_defaults(values);
-for (const auto& [name, value] : values) {
-// These two are passed on as data. Any other text may become a word of a command, which would end there.
+  for (const auto& [name, value] : values) {
+    // These two are passed on as data. Any other text may become a word of a command, which would end there.
     if (name != "stdin" && name != "body" && holds_null_character(value)) {
       throw Error(400, fmt::format("{} holds a null character.", std::string_view(name)));
     }

@@ -22,8 +22,8 @@ class Api {
 
  private:
   Reply run(Call& call, const Object& parameters);
-static void check_permission(const Call& call);
-static void read_inputs(Call& call);
+  static void check_permission(const Call& call);
+  static void read_inputs(Call& call);
 
   const Services& services_;
   std::map<std::string, access::RateLimit> rates_;  ///< By endpoint.

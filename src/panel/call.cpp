@@ -27,7 +27,8 @@ http::Response attachment(const std::string& name) {
 
 BodyReader body_from(std::string_view body) {
   return [body](std::size_t max_bytes) {
-    if (body.size() > max_bytes) throw Error(413, fmt::format("The request is over {} MB.", max_bytes / megabyte), "Send less.");
+    if (body.size() > max_bytes)
+      throw Error(413, fmt::format("The request is over {} MB.", max_bytes / megabyte), "Send less.");
     return std::string(body);
   };
 }
@@ -90,7 +91,8 @@ Reply Call::download(const std::string& name, const std::function<void(const Str
 }
 
 std::string describe_reach(access::Level level) {
-  const Strings reaches{"no changes, file contents or logs", "all inside sites, but not the panel itself", "sites and the panel itself"};
+  const Strings reaches{"no changes, file contents or logs", "all inside sites, but not the panel itself",
+                        "sites and the panel itself"};
   return fmt::format("Your level is {}: {}.", title_of(level), reaches.at(static_cast<std::size_t>(level)));
 }
 

@@ -45,7 +45,8 @@ struct Request {
 /// A request that has passed the checks, as its handler sees it.
 class Call {
  public:
-  Call(const Services& services, const gate::Caller& caller, const Request& request, const Operation& operation)
+  Call(const Services& services, const gate::Caller& caller, const Request& request,
+       const Operation& operation)
       : services_(services), caller_(caller), request_(request), operation_(operation) {}
 
   const Services& services() const { return services_; }
@@ -71,16 +72,17 @@ class Call {
   void require(access::Level level, const std::string& action) const;
 
   /// For an endpoint whose path names the site by something of its own, such as a backup.
-void turn_to(hosting::Site site, Needs needs);
+  void turn_to(hosting::Site site, Needs needs);
 
-/// A job of this caller's, for site() if there is one.
+  /// A job of this caller's, for site() if there is one.
   jobs::Order order(std::string type, std::string summary, Object parameters = {}) const;
   /// 202 {job}.
   Reply accepted(const jobs::Job& job) const;
   /// Queues order(), and answers accepted().
   Reply start_job(std::string type, std::string summary, Object parameters = {}) const;
-/// Streams what `send` gives its sink as a file of this name. Throws a 429 Error past the limit on downloads.
-Reply download(const std::string& name, const std::function<void(const Streams&)>& send) const;
+  /// Streams what `send` gives its sink as a file of this name. Throws a 429 Error past the limit on
+  /// downloads.
+  Reply download(const std::string& name, const std::function<void(const Streams&)>& send) const;
 
  private:
   friend class Api;
@@ -88,7 +90,7 @@ Reply download(const std::string& name, const std::function<void(const Streams&)
   const Services& services_;
   const gate::Caller& caller_;
   const Request& request_;
-const Operation& operation_;
+  const Operation& operation_;
   Object inputs_;
   Object body_;
   std::optional<hosting::Site> site_;

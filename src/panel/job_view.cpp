@@ -74,7 +74,9 @@ Object describe_log(const Services& services, const gate::Caller& caller, const 
   return described;
 }
 
-jobs::Job follow_job(const Services& services, const gate::Caller& caller, jobs::Job job, std::int64_t after, const jobs::Queue::Patience& patience, const std::function<void(const Array& lines)>& show) {
+jobs::Job follow_job(const Services& services, const gate::Caller& caller, jobs::Job job, std::int64_t after,
+                     const jobs::Queue::Patience& patience,
+                     const std::function<void(const Array& lines)>& show) {
   jobs::Queue& queue = services.platform.jobs;
   const Millis deadline = now() + millis(patience.time);
   for (;;) {

@@ -17,7 +17,10 @@ Object describe_job(const Services& services, const gate::Caller& caller, const 
 Object describe_log(const Services& services, const gate::Caller& caller, const jobs::Job& job,
                     std::int64_t after, std::int64_t limit);
 
-/// Waits for a job, and meanwhile gives `show` each batch of new lines of its log. Returns the job as it is then.
-jobs::Job follow_job(const Services& services, const gate::Caller& caller, jobs::Job job, std::int64_t after, const jobs::Queue::Patience& patience, const std::function<void(const Array& lines)>& show);
+/// Waits for a job, and meanwhile gives `show` each batch of new lines of its log. Returns the job as it is
+/// then.
+jobs::Job follow_job(const Services& services, const gate::Caller& caller, jobs::Job job, std::int64_t after,
+                     const jobs::Queue::Patience& patience,
+                     const std::function<void(const Array& lines)>& show);
 
 }  // namespace platen::panel

@@ -58,8 +58,8 @@ struct Declaration {
 
   /// JSON objects of property schemas. Nothing else is accepted.
   std::string parameters;  ///< Of the path, other than "slug" and a numeric "id".
-std::string query;
-std::string body;
+  std::string query;
+  std::string body;
   Strings required;
   Upload upload = Upload::none;  ///< A body that is not JSON.
 
@@ -81,12 +81,12 @@ struct Operation : Declaration {
   Operation(std::string its_group, Declaration declaration);
 
   /// Such as "wpl7_api_get"; "" for none.
-std::string tool_name() const;
-/// Such as "?limit, title*", where * marks what is required.
-std::string describe_inputs() const;
+  std::string tool_name() const;
+  /// Such as "?limit, title*", where * marks what is required.
+  std::string describe_inputs() const;
 
-std::string group;
-std::string method;
+  std::string group;
+  std::string method;
   std::string path;
   Schema path_schema;
   Schema query_schema;

@@ -67,9 +67,10 @@ Connected connect(Sites& sites, http::Client& http, const ConnectOptions& option
   const auto url = http::Url::parse(found.address.url + "/").value();
   site = known_site(sites, slug, url).value_or(Site{.slug = slug.empty() ? new_slug(sites, url) : slug});
   if (site.is_hosted()) {
- throw Error(409, fmt::format("{} is hosted here, and so is connected already.", site.slug), "For another site, choose another name.");
- }
-if (site.id != 0 && !same_place(site.address.url, url) &&
+    throw Error(409, fmt::format("{} is hosted here, and so is connected already.", site.slug),
+                "For another site, choose another name.");
+  }
+  if (site.id != 0 && !same_place(site.address.url, url) &&
       !wordpress::has_moved(http, site.address, found.address)) {
     throw Error(
         409, fmt::format("The name {} belongs to {}.", site.slug, site.address.url),

@@ -113,7 +113,10 @@ std::optional<std::int64_t> Database::number(const std::string& sql, Parameters 
 
 void Database::transaction(const std::function<void()>& work) {
   const std::scoped_lock lock(mutex_);
- if (sqlite3_get_autocommit(connection_.get()) == 0) { work(); return; }
+  if (sqlite3_get_autocommit(connection_.get()) == 0) {
+    work();
+    return;
+  }
   try {
     script("PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
     work();

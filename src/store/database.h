@@ -41,11 +41,10 @@ class Database {
   /// The first column of the first row, if that is a number.
   std::optional<std::int64_t> number(const std::string& sql, Parameters parameters = {});
 
-  /// Runs all of `work` or none of it, alone among writers, and returns once it is on the disk. Inside another
-/// transaction it is part of that one.
+  /// Runs all of `work` or none of it, alone among writers, and returns once it is on the disk. Inside
+  /// another
+  /// transaction it is part of that one.
   void transaction(const std::function<void()>& work);
-
-  
 
  private:
   /// Throws for a format that a newer release wrote.

@@ -92,12 +92,14 @@ Reply Client::send(const Request& request) const {
 
 Client::Attempt Client::attempt(const Request& request, bool plain_routes, bool only_post) const {
   const bool envelope = quirks_->loses_headers;
-  http::Outgoing outgoing{.method = request.method,
-                          .url = url_of(plain_routes ? address_.url + "/index.php?rest_route=/" : address_.rest_root, request), .via = address_.via,
-                          .headers = headers(),
-                          .cancelled = cancelled_};
+  http::Outgoing outgoing{
+      .method = request.method,
+      .url = url_of(plain_routes ? address_.url + "/index.php?rest_route=/" : address_.rest_root, request),
+      .via = address_.via,
+      .headers = headers(),
+      .cancelled = cancelled_};
   if (envelope) outgoing.url.query += outgoing.url.query.empty() ? "_envelope=1" : "&_envelope=1";
-outgoing.headers.add("Accept", "application/json");
+  outgoing.headers.add("Accept", "application/json");
   outgoing.headers.add("Cache-Control", "no-cache");
   if (!credential_.login.empty()) {
     outgoing.headers.add("Authorization",
@@ -142,8 +144,8 @@ outgoing.headers.add("Accept", "application/json");
 }
 
 http::Url url_of(const std::string& rest_root, const Request& request) {
- http::Url url = http::Url::parse(rest_root).value();
-std::string route = replace_all(http::percent_encode(request.route.substr(1)), "%2F", "/");
+  http::Url url = http::Url::parse(rest_root).value();
+  std::string route = replace_all(http::percent_encode(request.route.substr(1)), "%2F", "/");
   // WordPress matches a path without decoding it, and routes have these characters in their patterns.
   for (const char* plain : {"@", ":", ",", "=", "~"}) {
     route = replace_all(route, http::percent_encode(plain), plain);
@@ -151,7 +153,7 @@ std::string route = replace_all(http::percent_encode(request.route.substr(1)), "
   (url.query.ends_with("rest_route=/") ? url.query : url.path) += route;
 
   const http::Query query = flatten_query(request.query);
-if (!query.empty()) url.query += (url.query.empty() ? "" : "&") + http::encode_query(query);
+  if (!query.empty()) url.query += (url.query.empty() ? "" : "&") + http::encode_query(query);
   return url;
 }
 
@@ -187,7 +189,11 @@ http::Response Client::download(const std::string& address, std::size_t max_byte
   const auto url = http::Url::parse(address);
   if (!url) throw Error(404, "The site gives no address for this file.");
   const auto site = http::Url::parse(address_.url).value();
-  http::Outgoing outgoing{.url = *url, .via = address_.via, .headers = headers(), .max_bytes = max_bytes, .cancelled = cancelled_};
+  http::Outgoing outgoing{.url = *url,
+                          .via = address_.via,
+                          .headers = headers(),
+                          .max_bytes = max_bytes,
+                          .cancelled = cancelled_};
   if (const auto home = http::Url::parse(address_.home);
       home && home->host == url->host && home->port == url->port) {
     outgoing.url = {

@@ -61,7 +61,7 @@ class Client {
   struct Attempt;
 
   Attempt attempt(const Request& request, bool plain_routes, bool only_post) const;
-  
+
   http::Headers headers() const;
 
   http::Client& http_;

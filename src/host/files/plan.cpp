@@ -137,7 +137,7 @@ void Plan::reverse(const Array& steps, bool force) {
     const std::string before = text_of(at(*step, "before"));
     const std::string after = text_of(at(*step, "after"));
     for (const auto& place : {path, other}) require_folder_of(place, force);
-if (other.empty()) {
+    if (other.empty()) {
       if (!is_there(path) || (!force && mode_of(path) != after && mode_of(path) != before))
         throw changed_since(path);
       if (mode_of(path) != before) change_mode(path, before);
@@ -150,9 +150,13 @@ if (other.empty()) {
       if (!force) throw changed_since(other);
       exchange(other, new_slot());
     }
-    if (planned(other) != before && !(is_kept && before.starts_with("dir") && planned(other).starts_with("dir"))) {
-      if (!is_kept) throw Error(409, fmt::format("{} has been used for something else since.", other), "Move that away first.");
-      throw Error(409, fmt::format("The earlier state of {} is no longer kept.", path), "Restore a backup to get it back.");
+    if (planned(other) != before &&
+        !(is_kept && before.starts_with("dir") && planned(other).starts_with("dir"))) {
+      if (!is_kept)
+        throw Error(409, fmt::format("{} has been used for something else since.", other),
+                    "Move that away first.");
+      throw Error(409, fmt::format("The earlier state of {} is no longer kept.", path),
+                  "Restore a backup to get it back.");
     }
     if (planned(path) != after && (!force || (planned(path).empty() && before.empty())))
       throw changed_since(path);

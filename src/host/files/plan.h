@@ -35,7 +35,7 @@ class Plan {
   const std::string& planned(const std::string& path);
 
   std::string keep_;
-  
+
   Array steps_;
   std::map<std::string, std::string> planned_;
 };

@@ -1,7 +1,7 @@
 // The plugins on offer for new sites.
 #include <fmt/format.h>
 
-#include "content/html.h"
+#include "content/markup.h"
 #include "panel/operations/all.h"
 
 namespace platen::panel {
@@ -42,7 +42,7 @@ std::string look_up(const Call& call, const std::string& slug) {
                   "Take the slug from the address of its page.");
     if (response.status != 200 || is_blank(at(found, "name")))
       throw unreachable(fmt::format("it answers {}", response.status));
-    return content::plain_text(text_of(at(found, "name")));
+    return content::decode_entities(text_of(at(found, "name")));
   } catch (const http::Failure& failure) {
     throw unreachable(failure.kind == http::Failure::Kind::offline ? "Platen is offline" : failure.what());
   }
