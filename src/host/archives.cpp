@@ -80,8 +80,8 @@ class Reader {
     if (code >= ARCHIVE_WARN) return;
     const char* cause = archive_error_string(handle_.get());
     throw Error(400,
-                fmt::format("The file is not a readable zip archive: {}.",
-                            cause != nullptr ? cause : "it is damaged"),
+                fmt::format("The file is damaged, or is no zip archive: {}.",
+                            cause != nullptr ? cause : "it cannot be read"),
                 "Make it again, without a password.");
   }
 
@@ -159,15 +159,17 @@ Unpacked unpack(const Path& archive, const Path& folder, Formats formats, const 
   return unpacked;
 }
 
-std::int64_t pack_zip(const Path& folder, const Strings& names, const Path& zip, const Cancelled& cancelled) {
+std::int64_t pack_zip(const Path& folder, const Strings& names, const Path& zip, const Path& left_out,
+                      const Cancelled& cancelled) {
   ZipWriter writer(zip);
   std::int64_t files = 0;
   for (const auto& name : names) {
-    files += writer.add(folder / name, name) ? 1 : 0;
+    if (folder / name != left_out) files += writer.add(folder / name, name) ? 1 : 0;
     if (!fs::is_directory(fs::symlink_status(folder / name))) continue;
     for (const auto& entry : fs::recursive_directory_iterator(folder / name)) {
       if (cancelled && cancelled()) throw Interrupted();
-      files += writer.add(entry.path(), entry.path().lexically_relative(folder)) ? 1 : 0;
+      if (entry.path() != left_out)
+        files += writer.add(entry.path(), entry.path().lexically_relative(folder)) ? 1 : 0;
     }
   }
   writer.close();

@@ -20,8 +20,9 @@ struct Unpacked {
 /// land outside it, and a 409 Error before the disk is nearly full.
 Unpacked unpack(const Path& archive, const Path& folder, Formats formats, const Cancelled& cancelled);
 
-/// Writes a zip of some entries of `folder`, without links. Returns the number of files.
-std::int64_t pack_zip(const Path& folder, const Strings& names, const Path& zip, const Cancelled& cancelled);
+/// Writes a zip of some entries of `folder`, without links or `left_out`. Returns the number of files.
+std::int64_t pack_zip(const Path& folder, const Strings& names, const Path& zip, const Path& left_out,
+                      const Cancelled& cancelled);
 
 /// Calls `visit` with the path and the first bytes of each file in a zip. Throws as unpack() does.
 void look_into_zip(std::string_view zip,

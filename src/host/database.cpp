@@ -22,11 +22,11 @@ std::string plain(const std::string& text) {
   return text;
 }
 
+/// The clients take this option only as their first.
+constexpr const char* as_client = "--defaults-file=/etc/platen/client.cnf";
+
 /// Runs one of MariaDB's clients as the user whose client.cnf is in `etc`.
-Command client(const Machine& machine, uid_t user, const Path& etc, Strings words) {
-  // The clients take this option only as their first.
-  words.emplace_back("--defaults-file=/etc/platen/client.cnf");
-  std::rotate(words.begin() + 1, words.end() - 1, words.end());
+Command client(const Machine& machine, uid_t user, const Path& etc, const Strings& words) {
   return Sandbox(user)
       .show(etc, "/etc/platen")
       .show(database_socket(machine).parent_path(), "/run/mysqld")
@@ -35,7 +35,7 @@ Command client(const Machine& machine, uid_t user, const Path& etc, Strings word
 
 void administer(const Machine& machine, const std::string& sql) {
   run_or_throw("change the database",
-               client(machine, database_user, machine.home_of("mariadb") / "etc", {"mariadb"}),
+               client(machine, database_user, machine.home_of("mariadb") / "etc", {"mariadb", as_client}),
                {.input = source_of("SET lock_wait_timeout = 60; " + sql)});
 }
 
@@ -131,23 +131,28 @@ void dump_database(const Machine& machine, const SiteFolder& site, const std::st
   const char* question =
       "--execute=SELECT count(*) FROM information_schema.tables WHERE table_schema = database() AND engine "
       "<> 'InnoDB'";
-  const bool all_innodb = output_of("read the database",
-                                    client(machine, site.user, site.etc(),
-                                           {"mariadb", "--skip-column-names", question, plain(name)}),
-                                    {.cancelled = streams.cancelled}) == "0\n";
+  const bool all_innodb =
+      output_of("read the database",
+                client(machine, site.user, site.etc(),
+                       {"mariadb", as_client, "--skip-column-names", question, plain(name)}),
+                {.cancelled = streams.cancelled}) == "0\n";
   run_or_throw("dump the database",
                client(machine, site.user, site.etc(),
-                      {"mariadb-dump", all_innodb ? "--single-transaction" : "--lock-tables", "--routines",
-                       "--events", "--hex-blob", "--skip-dump-date", "--default-character-set=utf8mb4",
-                       "--max-allowed-packet=1G", name}),
+                      {"mariadb-dump", as_client, all_innodb ? "--single-transaction" : "--lock-tables",
+                       "--routines", "--events", "--hex-blob", "--skip-dump-date",
+                       "--default-character-set=utf8mb4", "--max-allowed-packet=1G", name}),
                streams);
 }
 
 void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,
                    const Streams& streams) {
+  // Around its views, triggers and routines a dump names the user and the database that it was taken from.
+  const char* edits = R"(/^(\/\*!|CREATE DEFINER)/ s/DEFINER=`[^`]*`@`[^`]*`/DEFINER=CURRENT_USER/; )"
+                      R"(s/^ALTER DATABASE `[^`]*`/ALTER DATABASE/)";
   run_or_throw("load the database",
                client(machine, site.user, site.etc(),
-                      {"mariadb", "--binary-mode", "--max-allowed-packet=1G", plain(name)}),
+                      {"bash", "-o", "pipefail", "-c", R"(LC_ALL=C sed -E "$0" | "$@")", edits, "mariadb",
+                       as_client, "--binary-mode", "--max-allowed-packet=1G", plain(name)}),
                streams);
 }
 

@@ -91,7 +91,12 @@ Path unpacked(const Machine& machine, const Path& archive) {
                                         fs::last_write_time(archive).time_since_epoch().count());
   if (fs::exists(folder / "stamp") && read_file(folder / "stamp", megabyte) == stamp) return folder;
   remove_tree(folder);
-  unpack(archive, folder, Formats::any, {});
+  try {
+    unpack(archive, folder, Formats::any, {});
+  } catch (const Error& error) {
+    throw Error(409, fmt::format("What hosting.wordpress names cannot be unpacked. {}", error.what()),
+                "Name a release of WordPress, as a zip, a tar.gz or a folder.");
+  }
   write_file(folder / "stamp", stamp);
   return folder;
 }
@@ -120,7 +125,8 @@ Json populate(const Machine& machine, const Object& arguments, const Streams& st
   const char* script =
       R"(cp -R --preserve=timestamps --no-preserve=mode /wordpress/. . && )"
       R"(rm -rf wp-config.php wp-content/plugins/akismet wp-content/plugins/hello.php wp-content/plugins/hello-dolly && )"
-      R"(mkdir -p wp-content/plugins wp-content/uploads && (umask 077 && cat >wp-config.php) && )"
+      R"(mkdir -p wp-content/mu-plugins wp-content/plugins wp-content/uploads && )"
+      R"((umask 077 && cat >wp-config.php) && )"
       R"({ [ -z "$0" ] || chown -hR "$0:$0" .; })";
   run_or_throw("copy WordPress",
                Sandbox::caretaker()

@@ -82,7 +82,8 @@ Command Sandbox::command(Command inner) const {
   Strings words = before_;
   append(words,
          {"bwrap", "--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--unshare-uts",
-          "--unshare-cgroup-try", "--chdir", "/", "--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8"});
+          "--unshare-cgroup-try", "--setenv", "HOME", "/tmp", "--setenv", "LANG", "C.UTF-8"});
+  if (!contains(options_, "--chdir")) append(words, {"--chdir", "/"});
   if (!network_) words.emplace_back("--unshare-net");
   if (!is_root()) words.emplace_back("--unshare-user");
   if (!is_root() && !linkless_.empty()) {

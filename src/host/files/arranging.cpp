@@ -124,7 +124,7 @@ Json compress(const Object& arguments, const Streams& streams) {
   const std::string to = locate_target(at(arguments, "to"), is_true(at(arguments, "overwrite")));
   Plan plan(arguments);
   const std::string slot = plan.new_slot();
-  const auto files = pack_zip(Path(site_root) / folder, names, slot, streams.cancelled);
+  const auto files = pack_zip(Path(site_root) / folder, names, slot, Path(site_root) / to, streams.cancelled);
   plan.exchange(to, slot);
   return plan.finish("pack " + to, to, {{"files", files}});
 }

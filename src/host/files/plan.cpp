@@ -46,6 +46,17 @@ void require_folder_of(const std::string& path, bool force) {
               "Undo that change first, or pass force: true to make the folder again.");
 }
 
+/// PHP tells by the second of its last change whether a file is the one that it has compiled.
+void tell_apart(const std::string& path, const std::string& newcomer) {
+  const auto second = [](const std::string& file) {
+    return std::chrono::floor<std::chrono::seconds>(fs::last_write_time(file));
+  };
+  if (path.ends_with(".php") && fs::is_regular_file(path) && fs::is_regular_file(newcomer) &&
+      second(path) == second(newcomer)) {
+    utimensat(AT_FDCWD, newcomer.c_str(), nullptr, 0);
+  }
+}
+
 void exchange_now(const std::string& path, const std::string& other) {
   const bool both = is_there(path) && is_there(other);
   const bool leaves = is_there(path);
@@ -71,6 +82,7 @@ Json apply(const Object& arguments, const Streams& /*streams*/) {
       if (!is_blank(at(step, "after")) && !before.starts_with("dir") && fingerprint(path) != before) {
         throw Error(412, fmt::format("{} was changed at the same moment.", path));
       }
+      tell_apart(path, other);
       exchange_now(path, other);
       done.emplace_back(path, other);
     }

@@ -64,7 +64,7 @@ describe('WP-CLI', () => {
 
   test("reaches the database with MariaDB's own tools", async () => {
     assert.match(await site.wp('db', 'export', '-', '--tables=wp_users'), /INSERT INTO `wp_users`[^]*'admin'/);
-    assert.equal(await site.wp('db', 'query', 'SELECT 6 * 7', '--skip-column-names'), '42\n');
+    assert.equal((await site.wp('db', 'query', 'SELECT 6 * 7', '--skip-column-names')).trim(), '42');
   });
 
   test('runs as a job, whose log has the output and never stdin', async () => {

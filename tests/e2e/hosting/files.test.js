@@ -210,14 +210,19 @@ describe('reading and saving', () => {
     assert.equal(torn, 0);
   });
 
-  test('the next visitor runs the PHP that was just saved', async () => {
+  test('the next visitor runs the PHP that was just saved, or put back, though both are of one second', async () => {
     const path = `${disk.folder()}/page.php`;
-    for (const word of ['one', 'two', 'six']) {
-      accepted(await save(path, `<?php echo '${word}';`));
-      // PHP does not cache a file that is under two seconds old.
-      utimesSync(disk.path(path), new Date(), new Date(Date.now() - 10_000));
-      assert.equal(await visit(path), word);
-    }
+    // PHP does not cache a file that is under two seconds old.
+    const earlier = new Date(Date.now() - 10_000);
+    accepted(await save(path, `<?php echo 'one';`));
+    utimesSync(disk.path(path), earlier, earlier);
+    const { changeId } = accepted(await save(path, `<?php echo 'two';`));
+    utimesSync(disk.path(path), earlier, earlier);
+    assert.equal(await visit(path), 'two');
+    await panel.ok('POST', `/api/changes/${changeId}/undo`);
+    assert.equal(await visit(path), 'one');
+    accepted(await save(path, `<?php echo 'six';`));
+    assert.equal(await visit(path), 'six');
   });
 
   test('lint=php refuses a syntax error with its line, and runs nothing', async () => {

@@ -87,7 +87,7 @@ describe('when the space goes in the middle of a job', () => {
 
   test('a restore fails', async () => {
     const { id } = (await panel.ok(...requests['a restore'])).job;
-    await fillOnce(() => installation.names('sites/harbour').length > before.sites.harbour.length, 4);
+    await fillOnce(() => installation.names('sites/harbour').includes('restore'), 4);
     await assertFailedHarmlessly(await panel.finished(id));
   });
 

@@ -75,11 +75,11 @@ async function plantInMail() {
   const { jobs } = await panel.ok('PUT', '/api/settings', { body });
   await Promise.all(jobs.map(({ id }) => panel.finished(id)));
   await site.wp('eval', `wp_mail('ana@example.com', 'Hello', 'Hello');`);
-  await until('the mail arrives', () => smtp.messages.length);
+  await until('the mail arrives', () => smtp.mail.length);
 }
 
 before(async () => {
-  [panel, smtp] = await Promise.all([startPanel(), startSmtp()]);
+  [panel, smtp] = await Promise.all([startPanel(), startSmtp(secrets.smtpPassword)]);
   const watch = watchArguments();
   token = await panel.key({ access: 'read' });
   client = await panel.mcp({ token });
@@ -172,14 +172,9 @@ test('not even Full is given the SMTP password, an application password or a key
   assert.deepEqual(secretsIn(answers, ['smtpPassword', 'applicationPassword', 'basicHeader', 'fullKey']), []);
 });
 
-test('no argument list held a secret, but that of the command which was given one as its argument', () => {
-  assert.ok(argumentLists.some((list) => list.includes('core install')));
-  const commands = { wpArgument: /^\S*php\S* .*wp/, shellLine: /^\S*sh -c : / };
-  const leaks = argumentLists.flatMap((list) =>
-    secretsIn(list)
-      .filter((name) => !commands[name]?.test(list))
-      .map((name) => `${name} in ${list}`),
-  );
+test('no argument list held one', () => {
+  assert.ok(argumentLists.some((list) => list.includes('/etc/platen/task.php')));
+  const leaks = argumentLists.flatMap((list) => secretsIn(list).map((name) => `${name} in ${list}`));
   assert.deepEqual(leaks, []);
 });
 

@@ -84,10 +84,7 @@ describe('a site made with a title and a user alone', () => {
   });
 
   test('has neither Akismet nor Hello Dolly', () => {
-    assert.deepEqual(
-      readdirSync(join(plain.folder, 'wp-content/plugins')),
-      readdirSync(join(wordpressFolder, 'wp-content/plugins')),
-    );
+    assert.deepEqual(readdirSync(join(plain.folder, 'wp-content/plugins')), ['index.php']);
   });
 
   test('has a record that tells the truth', async () => {

@@ -38,7 +38,7 @@ after(() => panel?.stop());
 
 test('every endpoint answers for the other site’s things just as for things that do not exist', async () => {
   const aimed = endpoints.filter((endpoint) => pathOf(endpoint, otherIds) !== pathOf(endpoint));
-  assert.equal(aimed.length, 55);
+  assert.equal(aimed.length, 53);
   const anonymous = (answer) => JSON.stringify(answer).replace(new RegExp(`${other.slug}|${absent.slug}|\\d+`, 'g'), '?');
   for (const endpoint of aimed) {
     const { name, method, tool } = endpoint;

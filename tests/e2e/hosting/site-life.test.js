@@ -227,6 +227,6 @@ test('sites move with hosting.http_port', async () => {
       () => false,
     );
   assert.ok((await until('the site answers at the new port', answer)).includes(`${url}/hello-world/`));
-  assert.equal((await panel.ok('GET', site.path)).url, url);
+  await until('its record has the new address', async () => (await panel.ok('GET', site.path)).url === url);
   await assert.rejects(site.fetch('/'), { code: 'ECONNREFUSED' });
 });

@@ -49,6 +49,9 @@ export async function killTrees(...tops) {
   await until('the processes have ended', () => ![...frozen].some(isAlive));
 }
 
+/** These two come with the first change to a site's files, and stay. */
+const isFromCreation = (name) => !['files.lock', 'undo'].includes(name);
+
 export class Installation {
   #folder;
 
@@ -90,10 +93,11 @@ export class Installation {
   inventory() {
     const sites = this.names('sites');
     return {
-      sites: Object.fromEntries(sites.map((slug) => [slug, this.names(`sites/${slug}`)])),
+      sites: Object.fromEntries(sites.map((slug) => [slug, this.names(`sites/${slug}`).filter(isFromCreation)])),
       services: this.names('services'),
       supervised: processTree(this.supervisor()).filter(({ name }) => name === 'runsv').length,
-      databases: this.databases(),
+      // A restore gives a site's database a new name.
+      databases: this.databases().map((name) => name.replace(/r\d+$/, '')),
       databaseUsers: this.databaseUsers(),
       logs: [this.names('logs'), this.names('logs/access')],
       scratch: existsSync(this.path('backups/scratch')) ? this.names('backups/scratch') : [],

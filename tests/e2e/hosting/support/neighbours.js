@@ -33,7 +33,8 @@ export async function startNeighbours({ user }) {
   await panel.job('POST', `${neighbour.path}/backups`);
   // No mail is sent. With a provider there is a mail service, and a password for it.
   const smtp = { host: '127.0.0.1', port: panel.port, user: 'a', password: 'b', from: 'a@example.test', tls: 'none' };
-  await panel.ok('PUT', '/api/settings', { body: { smtp } });
+  const { jobs } = await panel.ok('PUT', '/api/settings', { body: { smtp } });
+  await Promise.all(jobs.map(({ id }) => panel.finished(id)));
   const markers = folders.map((folder) => join(folder, 'marker.txt'));
   for (const marker of markers) {
     fs.writeFileSync(marker, foreignText);
