@@ -158,6 +158,6 @@ test('a backup outlives its site, and goes into a new one of that slug', async (
   const gateway = await panel.platen.httpClient(panel.server.mcpUrl, { token: panel.token });
   const page = await gateway.ability('blu-get-page', { id: 2 });
   assert.equal(page.status, 'success', JSON.stringify(page));
-  assert.ok(page.message.content.includes(`${again.url}/wp-admin/`), 'Links have the new address.');
+  assert.ok(JSON.stringify(page.message.content).includes(`${again.url}/wp-admin/`), 'Links have the new address.');
   assert.equal((await panel.ok('GET', again.path)).adminUser, site.adminUser);
 });

@@ -28,6 +28,7 @@ function identities(string $folder): array
     return $found;
 }
 
+defined('ABSPATH') || define('ABSPATH', '/var/www/html/');
 require_once '/etc/platen/site.php';
 mysqli_report(MYSQLI_REPORT_ERROR | MYSQLI_REPORT_STRICT);
 $plan = json_decode(file_get_contents(__DIR__ . '/reach.json'), true);
