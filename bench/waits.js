@@ -36,8 +36,9 @@ async function park(panel, jobId) {
   return { socket, answered, buffer: onread.buffer };
 }
 
+/** Not wholly idle: each wait looks now and then whether its client has hung up. */
 async function untilIdle(pid) {
-  for (let before; before !== (before = processorTicks(pid));) await sleep(300);
+  for (let before = -Infinity; processorTicks(pid) - before > 3; await sleep(300)) before = processorTicks(pid);
 }
 
 /** The time from a job's end to the last answer. */

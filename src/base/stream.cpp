@@ -10,7 +10,17 @@
 namespace platen {
 
 Source source_of(std::string bytes) {
-  return [rest = std::move(bytes)]() mutable { return std::exchange(rest, {}); };
+  const auto kept = std::make_shared<const std::string>(std::move(bytes));
+  return [kept, pieces = pieces_of(*kept)] { return pieces(); };
+}
+
+Source pieces_of(std::string_view bytes) {
+  constexpr std::size_t piece_bytes = 65536;
+  return [rest = bytes]() mutable {
+    std::string piece(rest.substr(0, piece_bytes));
+    rest.remove_prefix(piece.size());
+    return piece;
+  };
 }
 
 Source file_source(const std::filesystem::path& file) {

@@ -24,6 +24,8 @@ struct Streams {
 };
 
 Source source_of(std::string bytes);
+/// The same without a copy, of bytes that outlive it.
+Source pieces_of(std::string_view bytes);
 Source file_source(const std::filesystem::path& file);
 /// Keeps the first `limit` bytes in `text`, which must outlive it.
 Sink append_to(std::string& text, std::size_t limit);

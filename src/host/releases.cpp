@@ -66,7 +66,7 @@ Path fetch(const Machine& machine, const Release& release, const Cancelled& canc
   if (fs::exists(kept) && checksum_of(file_source(kept)) == expected) return kept;
 
   const std::string bytes = download(machine, release, release.source, cancelled);
-  if (checksum_of(source_of(bytes)) != expected) {
+  if (checksum_of(pieces_of(bytes)) != expected) {
     throw Error(502, fmt::format("{} does not match its checksum, so it was not used.", release.source),
                 "Try again later.");
   }

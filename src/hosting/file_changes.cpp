@@ -99,7 +99,7 @@ Object change_files(const Platform& platform, const Site& site, const FileReques
   assign(arguments, {{"keep", planned.keep}, {"isNew", true}});
   std::string before;
   planned.plan = read_files(platform, site, request.action, arguments,
-                            {.input = source_of(request.content),
+                            {.input = pieces_of(request.content),
                              .output = append_to(before, 2 * megabyte),
                              .cancelled = request.cancelled});
 

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 std::string all_of(const Source& source) {
   std::string bytes;
+  bytes.reserve(max_file_bytes);  // Growing would hold two copies.
   for (std::string piece; !(piece = source()).empty();) bytes += piece;
   return bytes;
 }
@@ -39,7 +40,7 @@ void check_syntax(const std::string& path, const std::string& content) {
   static const Pattern complaint(R"(.*?error: +(.*) in Standard input code on line (\d+).*)");
   std::string said;
   const Command lint{{"/etc/platen/bin/php", "-d", "display_errors=1", "-d", "log_errors=0", "-l"}};
-  if (run_command(lint, {.input = source_of(content), .output = append_to(said, 4000)}) == 0) return;
+  if (run_command(lint, {.input = pieces_of(content), .output = append_to(said, 4000)}) == 0) return;
   const Strings parts = complaint.groups(valid_utf8(said)).value_or(Strings{trim(said), "0"});
   throw Error(422,
               fmt::format("{} was not saved, as PHP cannot parse line {}: {}.", path, parts[1], parts[0]))

@@ -52,6 +52,16 @@ test('docs/api.md is what `platen reference api` prints, and has every endpoint'
   assert.equal(readFileSync(join(root, 'docs/api.md'), 'utf8'), stdout);
 });
 
+test('client-config --panel gives a second server, which starts and offers the seven tools', async () => {
+  const { mcpServers } = await json('client-config cursor --panel');
+  assert.deepEqual(Object.keys(mcpServers), ['platen-panel']);
+  const { args } = mcpServers['platen-panel'];
+  const client = await panel.platen.stdioClient({ args: args.slice(args.indexOf('stdio') + 1) });
+  assert.equal((await client.listTools()).tools.length, 7);
+  await client.close();
+  assert.equal((await json(`client-config cursor --panel --url ${panel.url}`)).mcpServers['platen-panel'].url, `${panel.url}/mcp`);
+});
+
 describe('beside a running server', () => {
   test('site create shows its steps on standard error, and prints an address and a password that work', async () => {
     const options = ['--title', 'Ana’s Quay', '--admin-user', 'ana', '--admin-email', 'ana@example.test'];

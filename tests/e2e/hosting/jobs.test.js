@@ -7,7 +7,8 @@ import { after, before, describe, test } from 'node:test';
 import { absent } from './support/endpoints.js';
 import { holdJob } from './support/held-job.js';
 import { startPanel } from './support/panel.js';
-import { refusal } from './support/site-files.js';
+import { Database } from './support/site-database.js';
+import { Disk, refusal } from './support/site-files.js';
 
 let panel, north, south;
 
@@ -201,6 +202,34 @@ describe('cancelling', () => {
     await ran(north, 'true');
     const job = await panel.finished(id);
     assert.deepEqual([job.status, job.startedAt], ['canceled', null]);
+  });
+
+  test('a site that is still waiting to be made goes with its job', async () => {
+    const releases = await Promise.all([north, south].map((site) => new Database(site, new Disk(site)).holdUpDumps()));
+    const backups = await Promise.all([north, south].map((site) => panel.ok('POST', `${site.path}/backups`)));
+    try {
+      const { job } = await panel.ok('POST', '/api/sites', { body: { title: 'East', adminUser: 'admin' } });
+      assert.equal((await panel.ok('GET', '/api/sites/east')).status, 'provisioning');
+      assert.equal((await cancel(job.id)).status, 200);
+      refusal(await panel.api('GET', '/api/sites/east'), 404);
+    } finally {
+      await Promise.all(releases.map((release) => release()));
+      await Promise.all(backups.map(({ job }) => panel.finished(job.id)));
+    }
+  });
+
+  test('a deletion, which took Full to start, takes Full to cancel', async () => {
+    const release = await new Database(south, new Disk(south)).holdUpDumps();
+    const { job } = await panel.ok('DELETE', south.path);
+    try {
+      const token = await panel.key({ access: 'manage' });
+      assert.match(refusal(await panel.api('POST', `/api/jobs/${job.id}/cancel`, { token }), 403).message, /Full/);
+      await cancel(job.id);
+    } finally {
+      await release().catch(() => {});
+    }
+    assert.equal((await panel.finished(job.id)).status, 'canceled');
+    assert.equal((await south.fetch('/')).status, 200);
   });
 
   test('a running job is 409, and then stops with all its processes', async (t) => {

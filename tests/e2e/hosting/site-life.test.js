@@ -126,6 +126,30 @@ describe('reconciling', () => {
   });
 });
 
+test('the limits on memory and processes hold just where doctor says that they do', async () => {
+  const findings = JSON.parse((await panel.platen.cli(['doctor', '--json'])).stdout);
+  const applies = (what) => findings.find(({ message }) => message.includes(`site's ${what}`)).status === 'ok';
+  const greedy = {
+    memory: `php -d memory_limit=-1 -r 'str_repeat("x", 300 << 20);'`,
+    processes: 'for n in $(seq 100); do sleep 60 & done',
+  };
+  const outcomes = async () => {
+    const statuses = [];
+    for (const line of Object.values(greedy)) statuses.push((await other.shell(line)).status);
+    return statuses;
+  };
+  async function setLimits(siteMemoryLimitMb, sitePidsLimit) {
+    const { jobs } = await panel.ok('PUT', '/api/settings', { body: { siteMemoryLimitMb, sitePidsLimit } });
+    await Promise.all(jobs.map(({ id }) => panel.finished(id)));
+  }
+
+  await setLimits(200, 64);
+  assert.deepEqual(await outcomes(), Object.keys(greedy).map((what) => (applies(what) ? 'failed' : 'succeeded')));
+  assert.equal(await statusOf(other), 200);
+  await setLimits(1024, 256);
+  assert.deepEqual(await outcomes(), ['succeeded', 'succeeded']);
+});
+
 describe('logs', () => {
   const lines = async (which, query) => (await panel.ok('GET', `${which.path}/logs`, { query })).lines;
 
