@@ -57,8 +57,9 @@ pid_t spawn(const Command& command, const std::array<int, 3>& standard) {
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  for (int number = 0; number < 3; ++number)
+  for (int number = 0; number < 3; ++number) {
     posix_spawn_file_actions_adddup2(&files, standard.at(number), number);
+  }
   posix_spawn_file_actions_addclosefrom_np(&files, 3);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

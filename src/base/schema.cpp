@@ -32,8 +32,9 @@ Object without_patterns(Object schema) {
   schema.erase("pattern");
   if (auto* items = schema.if_contains("items")) *items = without_patterns(members_of(*items));
   if (auto* properties = schema.if_contains("properties")) {
-    for (auto& property : properties->as_object())
+    for (auto& property : properties->as_object()) {
       property.value() = without_patterns(property.value().as_object());
+    }
   }
   return schema;
 }
@@ -50,8 +51,9 @@ std::optional<std::string> missed_pattern(const Json& schema, const Json& value,
   for (const auto& [name, property] : members_of(at(schema, "properties"))) {
     const Json& member = at(value, name);
     if (member.is_null()) continue;
-    if (auto fault = missed_pattern(property, member, (path.empty() ? "" : path + ".") + std::string(name)))
+    if (auto fault = missed_pattern(property, member, (path.empty() ? "" : path + ".") + std::string(name))) {
       return fault;
+    }
   }
   return std::nullopt;
 }

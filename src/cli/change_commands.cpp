@@ -29,8 +29,9 @@ std::vector<Located> select_changes(App& app, const Arguments& arguments) {
   }
   std::vector<Located> found;
   for (const auto& entry : app.journal.list(listing)) {
-    if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0)
+    if (arguments.changes.empty() || std::ranges::count(arguments.changes, entry.id) > 0) {
       found.push_back({slugs.at(entry.site_id), entry});
+    }
   }
   for (const auto id : arguments.changes) {
     if (std::ranges::none_of(found, [&](const Located& change) { return change.entry.id == id; })) {
@@ -120,8 +121,9 @@ gate::Answer undo_files(App& app, const changes::Entry& entry, const Arguments& 
       return {.beside = {{"skipped", Array(1, Object{{"change_id", entry.id},
                                                      {"reason", "It has been undone already."}})}}};
     }
-    if (arguments.dry_run)
+    if (arguments.dry_run) {
       return {.beside = {{"dry_run", true}, {"diff", Array(1, Object{{"path", "undo: " + change.what}})}}};
+    }
     const hosting::Site site = app.records.get(entry.site_id);
     panel::require_state(app.platform, site, panel::Needs::idle);
     const auto id = hosting::undo_file_change(app.platform, site, entry.id, "cli", arguments.force);

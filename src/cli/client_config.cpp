@@ -88,9 +88,10 @@ Way over_http(const Arguments& arguments, const std::string& slug) {
     throw Error(400, "--url is not an address.",
                 "Give that of `platen serve`, such as http://127.0.0.1:7780.");
   }
-  if (arguments.panel && !slug.empty())
+  if (arguments.panel && !slug.empty()) {
     throw Error(400, "Over HTTP the key sets the panel's sites.",
                 "Leave out --site, and give it to `platen key create`.");
+  }
   if (arguments.panel) return {.url = url->origin() + "/mcp"};
   const std::string given = trim(url->origin() + url->path, "/");
   if (given.ends_with("/mcp") && slug.empty()) return {.url = given};

@@ -63,8 +63,9 @@ void describe_inputs(const Json& schema, const std::string& mark, const std::str
   for (const auto& [name, input] : members_of(at(schema, "properties"))) {
     std::string line = indent + describe_input(mark + std::string(name), input,
                                                contains(texts_of(at(schema, "required")), name));
-    if (const Json& preset = at(input, "default"); !preset.is_null())
+    if (const Json& preset = at(input, "default"); !preset.is_null()) {
       line += fmt::format(" Default: `{}`.", text_of(preset));
+    }
     lines.push_back(line);
     describe_inputs(input, "", indent + "  ", lines);
   }
@@ -77,8 +78,9 @@ void print_operation(const panel::Operation& operation) {
   if (operation.whole_panel) facts.emplace_back("Not for a key that is held to some sites.");
   if (operation.per_minute > 0) facts.push_back(fmt::format("At most {} a minute.", operation.per_minute));
   if (operation.upload == panel::Upload::bytes) facts.emplace_back("The body is the bytes.");
-  if (operation.upload == panel::Upload::multipart)
+  if (operation.upload == panel::Upload::multipart) {
     facts.emplace_back("The body is a form with the field `file`.");
+  }
   const bool is_json = operation.returns.starts_with('{');
   facts.push_back(
       fmt::format("Answers {0}: {1}{2}{1}.", operation.status, is_json ? "`" : "", operation.returns));
@@ -91,8 +93,9 @@ void print_operation(const panel::Operation& operation) {
   }
   describe_inputs(query, "?", "", inputs);
   describe_inputs(operation.body_schema.json(), "", "", inputs);
-  if (!operation.list.empty())
+  if (!operation.list.empty()) {
     inputs.push_back(fmt::format("- `?limit` and `?offset` page `{}`.", operation.list));
+  }
   if (!inputs.empty()) print("\n" + join(inputs, "\n"));
 }
 
@@ -110,8 +113,9 @@ void print_api() {
   print(
       "\n## Errors\n\nA failure is `{error: {code, message, details?}}`. Over MCP it comes with a hint.\n\n| "
       "Status | Code | Hint |\n|---|---|---|");
-  for (const auto& kind : panel::failure_kinds())
+  for (const auto& kind : panel::failure_kinds()) {
     print(fmt::format("| {} | `{}` | {} |", kind.status, kind.code, kind.hint));
+  }
 }
 
 void print_settings() {

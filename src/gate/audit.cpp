@@ -33,12 +33,13 @@ void Audit::record(const Caller& caller, const Entry& entry) {
 
 Array Audit::find(const Search& search) {
   Array rows;
-  for (auto& row : database_.run("SELECT id, made_at AS ts, key_id AS keyId, nullif(key_name, '') AS "
-                                 "keyName, token_prefix AS tokenPrefix, "
-                                 "peer AS ip, via, method, path, status, outcome, duration AS durationMs" +
-                                     matching + " ORDER BY id DESC LIMIT $6 OFFSET $7",
-                                 {search.key_id, search.outcome, search.method, lower(search.text),
-                                  search.since, search.limit, search.offset})) {
+  for (auto& row :
+       database_.run("SELECT id, made_at AS ts, key_id AS keyId, nullif(key_name, '') AS keyName, "
+                     "token_prefix AS tokenPrefix, peer AS ip, via, method, path, status, outcome, "
+                     "duration AS durationMs" +
+                         matching + " ORDER BY id DESC LIMIT $6 OFFSET $7",
+                     {search.key_id, search.outcome, search.method, lower(search.text), search.since,
+                      search.limit, search.offset})) {
     rows.emplace_back(std::move(row));
   }
   return rows;

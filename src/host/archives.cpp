@@ -49,8 +49,9 @@ class Reader {
     const int code = archive_read_next_header(handle_.get(), &entry);
     if (code == ARCHIVE_EOF) return nullptr;
     check(code);
-    if (++count_ > max_entries)
+    if (++count_ > max_entries) {
       throw Error(400, fmt::format("The archive has over {} entries.", max_entries), "Split it.");
+    }
     const char* stored = archive_entry_pathname(entry);
     const std::string name = replace_all(valid_utf8(stored != nullptr ? stored : "/"), "\\", "/");
     path_ = Path(name).lexically_normal();
@@ -101,8 +102,9 @@ class ZipWriter {
   /// Returns whether it was a file.
   bool add(const Path& path, const std::string& name) {
     struct stat status{};
-    if (lstat(path.c_str(), &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+    if (lstat(path.c_str(), &status) != 0 || (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))) {
       return false;
+    }
     const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                               &archive_entry_free);
     archive_entry_copy_stat(entry.get(), &status);
@@ -168,8 +170,9 @@ std::int64_t pack_zip(const Path& folder, const Strings& names, const Path& zip,
     if (!fs::is_directory(fs::symlink_status(folder / name))) continue;
     for (const auto& entry : fs::recursive_directory_iterator(folder / name)) {
       if (cancelled && cancelled()) throw Interrupted();
-      if (entry.path() != left_out)
+      if (entry.path() != left_out) {
         files += writer.add(entry.path(), entry.path().lexically_relative(folder)) ? 1 : 0;
+      }
     }
   }
   writer.close();

@@ -76,8 +76,9 @@ Json forget(const Machine& machine, const Object& arguments, const Streams& stre
   Strings doomed;
   for (const Json& snapshot : snapshots) {
     const auto is_this = [&](const Json& id) { return is_of(snapshot, id); };
-    if (std::ranges::any_of(items_of(at(arguments, "backups")), is_this))
+    if (std::ranges::any_of(items_of(at(arguments, "backups")), is_this)) {
       doomed.push_back(text_of(at(snapshot, "id")));
+    }
   }
   if (doomed.size() == snapshots.size()) {
     repository.destroy();

@@ -67,8 +67,9 @@ Json examine(const Machine& machine, const Object& /*arguments*/, const Streams&
   for (const auto& usable : ControlGroups::of(machine).folders) limits.push_back(usable.first);
   Strings stopped;
   for (const char* name : {"mariadb", "caddy", "mail"}) {
-    if (const Service service(machine, name); service.exists() && !service.is_running())
+    if (const Service service(machine, name); service.exists() && !service.is_running()) {
       stopped.emplace_back(name);
+    }
   }
   return Object{{"root", is_root()}, {"limits", array_of(limits)}, {"stopped", array_of(stopped)}};
 }

@@ -17,8 +17,9 @@ namespace fs = std::filesystem;
 /// Names and passwords are Platen's own, and need no quoting in SQL.
 std::string plain(const std::string& text) {
   static const Pattern word(R"([\w-]+)");
-  if (!word.matches(text))
+  if (!word.matches(text)) {
     throw Error(400, "The request to the host has a malformed database name or password.");
+  }
   return text;
 }
 
@@ -129,8 +130,8 @@ void dump_database(const Machine& machine, const SiteFolder& site, const std::st
                    const Streams& streams) {
   // A transaction holds only InnoDB tables still. Any other kind needs a lock, which writers wait for.
   const char* question =
-      "--execute=SELECT count(*) FROM information_schema.tables WHERE table_schema = database() AND engine "
-      "<> 'InnoDB'";
+      "--execute=SELECT count(*) FROM information_schema.tables "
+      "WHERE table_schema = database() AND engine <> 'InnoDB'";
   const bool all_innodb =
       output_of("read the database",
                 client(machine, site.user, site.etc(),

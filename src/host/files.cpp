@@ -49,8 +49,9 @@ Json relay(const Machine& machine, const Object& arguments, const Streams& strea
   static const Pattern token(R"([\w-]+)");
   const SiteFolder site(machine, arguments);
   if (!arguments.contains("keep")) return call_worker(machine, site, arguments, streams);
-  if (!token.matches(text_of(at(arguments, "keep"))))
+  if (!token.matches(text_of(at(arguments, "keep")))) {
     throw Error(400, "The request to the host has a malformed keep.");
+  }
 
   const Descriptor lock = lock_file(site.folder / "files.lock", LOCK_EX);
   const std::string name = files::keep_of(arguments);
@@ -79,8 +80,9 @@ Json prune(const Machine& machine, const Object& arguments, const Streams& /*str
     const Path folder = undo_of(site) / files::keep_of({{"keep", keep}});
     if (fs::exists(fs::symlink_status(folder))) bytes += tree_bytes(folder);
     if (bytes > integer_of(at(arguments, "maxBytes")) &&
-        std::ssize(kept) >= integer_of(at(arguments, "spared")))
+        std::ssize(kept) >= integer_of(at(arguments, "spared"))) {
       break;
+    }
     kept.insert(folder);
   }
   for (const auto& entry : fs::directory_iterator(undo_of(site))) {

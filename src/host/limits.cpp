@@ -69,8 +69,9 @@ ControlGroups ControlGroups::of(const Machine& machine) {
                 "platen-" + hash_of(machine.folder.string()).substr(0, 12));
   }
   ControlGroups groups{.unified = is_true(at(*stored, "unified"))};
-  for (const auto& [controller, folder] : members_of(at(*stored, "folders")))
+  for (const auto& [controller, folder] : members_of(at(*stored, "folders"))) {
     groups.folders[controller] = text_of(folder);
+  }
   return groups;
 }
 
@@ -104,8 +105,9 @@ void ControlGroups::remove(const std::string& slug) const {
   std::error_code ignored;
   for (const auto& [controller, folder] : folders) {
     for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-      if (entry.is_directory() && (slug.empty() || entry.path().filename() == "site-" + slug))
+      if (entry.is_directory() && (slug.empty() || entry.path().filename() == "site-" + slug)) {
         rmdir(entry.path().c_str());
+      }
     }
     if (slug.empty()) rmdir(folder.c_str());
   }

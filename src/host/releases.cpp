@@ -104,8 +104,9 @@ Path unpacked(const Machine& machine, const Path& archive) {
 std::string wp_config() {
   std::string salts;
   for (const char* purpose : {"AUTH", "SECURE_AUTH", "LOGGED_IN", "NONCE"}) {
-    for (const char* part : {"KEY", "SALT"})
+    for (const char* part : {"KEY", "SALT"}) {
       salts += fmt::format("define('{}_{}', '{}');\n", purpose, part, random_token());
+    }
   }
   return replace_all(assets().at("wp-config.php.in"), "{salts}", salts);
 }

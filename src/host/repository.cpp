@@ -44,9 +44,10 @@ void Repository::destroy() const {
 }
 
 Command Repository::restic(Strings words, Sandbox sandbox) const {
-  if (!exists())
+  if (!exists()) {
     throw Error(409, "The backup's files are not on this machine.",
                 "Put back hosting/backups in the data folder.");
+  }
   return restic_in(folder_, std::move(words), std::move(sandbox));
 }
 

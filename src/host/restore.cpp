@@ -40,8 +40,9 @@ Json stage(const Machine& machine, const Object& arguments, const Streams& strea
   if (part != "database") {
     // The backup may be of an earlier site with this name, and so of another user.
     const std::string owner = std::to_string(site.user);
-    if (is_root())
+    if (is_root()) {
       run_or_throw("hand over the files", {{"chown", "-hR", owner + ":" + owner, staged / "site/files"}});
+    }
     run_or_throw("write the files to the disk", {{"sync", "--file-system", staged}});
   }
   return Object{{"old", identity_of(site.files())}, {"new", identity_of(staged / "site/files")}};
@@ -52,8 +53,9 @@ Json place(const Machine& machine, const Object& arguments, const Streams& /*str
   const SiteFolder site(machine, arguments);
   const Path other = stage_of(site) / "site/files";
   if (at(arguments, "identity") == identity_of(site.files())) return nullptr;
-  if (at(arguments, "identity") != identity_of(other))
+  if (at(arguments, "identity") != identity_of(other)) {
     throw Error(500, "The files to switch to are not there.");
+  }
   if (renameat2(AT_FDCWD, other.c_str(), AT_FDCWD, site.files().c_str(), RENAME_EXCHANGE) != 0) {
     throw system_failure("switch the site's files");
   }

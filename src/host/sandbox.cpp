@@ -14,10 +14,12 @@ Strings system_files() {
   Strings options{"--ro-bind", "/usr",    "/usr", "--proc",  "/proc", "--dev",
                   "/dev",      "--perms", "1777", "--tmpfs", "/tmp"};
   // bubblewrap would make the folders above a mount so that only its own user can enter them.
-  for (const char* folder : {"/etc", "/etc/ssl", "/opt", "/run", "/var", "/var/www"})
+  for (const char* folder : {"/etc", "/etc/ssl", "/opt", "/run", "/var", "/var/www"}) {
     append(options, {"--dir", folder});
-  for (const std::string link : {"bin", "sbin", "lib", "lib64"})
+  }
+  for (const std::string link : {"bin", "sbin", "lib", "lib64"}) {
     append(options, {"--symlink", "usr/" + link, "/" + link});
+  }
   for (const std::string name :
        {"alternatives", "fonts", "hosts", "ImageMagick-6", "ld.so.cache", "localtime", "mime.types",
         "nsswitch.conf", "php", "resolv.conf", "services", "ssl/certs", "ssl/openssl.cnf"}) {

@@ -28,8 +28,9 @@ Object site_settings(const SiteFolder& site, const Object& arguments) {
                    {"WP_SITEURL", at(arguments, "url")},
                    {"DISABLE_WP_CRON", true},
                    {"FS_METHOD", "direct"}};
-  if (is_true(at(arguments, "offline")))
+  if (is_true(at(arguments, "offline"))) {
     assign(constants, {{"WP_HTTP_BLOCK_EXTERNAL", true}, {"AUTOMATIC_UPDATER_DISABLED", true}});
+  }
   return {{"constants", constants},
           {"adminUser", at(arguments, "adminUser")},
           {"mailFrom", at(arguments, "mailFrom")}};
@@ -65,8 +66,9 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
              0600, site.user);
   write_file(site.folder / "system-calls", system_call_filter());
   if (write_file(site.folder / "limits",
-                 ControlGroups::of(machine).script(site.slug, at(arguments, "limits")), 0755))
+                 ControlGroups::of(machine).script(site.slug, at(arguments, "limits")), 0755)) {
     changed = true;
+  }
 
   const Command fpm{{"/usr/sbin/php-fpm" + php, "--nodaemonize", "--force-stderr", "--fpm-config",
                      "/etc/platen/php-fpm.conf"}};
@@ -122,14 +124,16 @@ Json remove(const Machine& machine, const Object& arguments, const Streams& /*st
 Json run(const Machine& machine, const Object& arguments, const Streams& streams) {
   const SiteFolder site(machine, arguments);
   Command command{{"php", "/etc/platen/task.php"}};
-  if (arguments.contains("wp"))
+  if (arguments.contains("wp")) {
     command = {{"php", "/etc/platen/wp-cli.php"}, {"PLATEN_WORDS=" + dump(at(arguments, "wp"))}};
+  }
   if (arguments.contains("shell")) {
     command = {{"sh", "-c", R"(eval "unset PLATEN_LINE; $PLATEN_LINE")"},
                {"PLATEN_LINE=" + text_of(at(arguments, "shell"))}};
   }
-  if (is_true(at(arguments, "asAdministrator")))
+  if (is_true(at(arguments, "asAdministrator"))) {
     command.environment.emplace_back("PLATEN_AS_ADMINISTRATOR=1");
+  }
   Sandbox sandbox = Sandbox::of_site(machine, site);
   if (is_true(at(arguments, "readOnly"))) sandbox.with({"--remount-ro", site_root});
   return run_command(sandbox.command(command), streams);

@@ -37,8 +37,9 @@ void load(const Machine& machine, const Path& socket, const std::string& config)
                          .body = config};
   request.headers.add("Content-Type", "application/json");
   const http::Response response = http::Client(machine.settings).send(request);
-  if (response.status != 200)
+  if (response.status != 200) {
     throw Error(500, "Caddy refused its configuration.").with("output", Json(response.body));
+  }
 }
 
 /// Takes what caddy_config() does, and returns once Caddy serves that.
@@ -46,8 +47,9 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   const Path home = machine.home_of("caddy");
   const Path logs = machine.logs() / "access";
   for (const Path& folder : {home / "run", home / "data", logs}) make_folder(folder, web_user);
-  for (const Json& site : items_of(at(arguments, "sites")))
+  for (const Json& site : items_of(at(arguments, "sites"))) {
     make_folder(logs / text_of(at(site, "slug")), web_user);
+  }
 
   const Service service(machine, "caddy");
   // A site can put a link to another's files, or socket, in its own folder.

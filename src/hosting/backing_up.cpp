@@ -154,8 +154,9 @@ void prune_backups(const Platform& platform, std::optional<std::int64_t> site_id
     const bool is_surplus = is_whole && backup.type == "scheduled" && ++scheduled[backup.site_id] > retention;
     const bool is_stale =
         (!is_whole || backup.type == "checkpoint") && backup.created_at < now() - millis(checkpoint_lifetime);
-    if ((is_surplus || is_stale || backup.status == "deleting") && !job_using(backup, active))
+    if ((is_surplus || is_stale || backup.status == "deleting") && !job_using(backup, active)) {
       expired.push_back(backup);
+    }
   }
   erase_backups(platform, expired);
 }

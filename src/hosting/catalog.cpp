@@ -43,8 +43,9 @@ Plugin plugin_in(std::string_view zip) {
 
 std::vector<Plugin> Catalog::list() const {
   std::vector<Plugin> plugins;
-  for (const auto& row : database_.run("SELECT * FROM catalog ORDER BY lower(name), id"))
+  for (const auto& row : database_.run("SELECT * FROM catalog ORDER BY lower(name), id")) {
     plugins.push_back(plugin_from(row));
+  }
   return plugins;
 }
 

@@ -15,9 +15,10 @@ Json run_command_job(const Platform& platform, jobs::Run& run) {
   const Json code =
       platform.host.call("site.run", site.on_host(members_of(run.parameter("command"))), streams);
   const Object result{{"exitCode", code}};
-  if (code != 0)
+  if (code != 0) {
     throw Error(500, fmt::format("The command ended with exit code {}.", text_of(code)))
         .with("result", result);
+  }
   return result;
 }
 
@@ -29,8 +30,9 @@ Json run_rest_job(const Platform& platform, jobs::Run& run) {
   run.output()(body.is_string() ? text_of(body) : dump_indented(body));
   const Object result = pick(reply, {"status", "contentType", "sizeBytes", "truncated", "durationMs"});
   const auto status = integer_of(at(reply, "status")).value();
-  if (status / 100 != 2)
+  if (status / 100 != 2) {
     throw Error(502, fmt::format("The site answered {}.", status)).with("result", result);
+  }
   return result;
 }
 

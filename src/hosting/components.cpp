@@ -87,8 +87,9 @@ class ComponentJob {
   Json remove() {
     const Json component = installed("slug", name_);
     const std::string status = text_of(at(component, "status"));
-    if (at(component, "path").is_null())
+    if (at(component, "path").is_null()) {
       throw Error(404, fmt::format("The site has no {} {} that can be deleted.", kind_, name_));
+    }
     if (kind_ == "theme" && status != "inactive") {
       throw Error(409,
                   fmt::format("{} is the {}.", name_,
@@ -147,8 +148,9 @@ Json recover(const Platform& platform, jobs::Run& run) {
 }  // namespace
 
 void require_online(const Platform& platform) {
-  if (platform.settings.offline)
+  if (platform.settings.offline) {
     throw Error(409, "Platen is offline, so nothing is fetched from wordpress.org.");
+  }
 }
 
 Object source_for(const Plugin& plugin) {

@@ -49,8 +49,9 @@ void install_extras(const Platform& platform, jobs::Run& run, Site& site) {
     run_for_job(platform, run, site, "install the language",
                 wp_command({"language", "core", "install", site.locale, "--activate"}));
   };
-  if (site.locale != "en_US" && !attempt(run, "the language " + site.locale, install_language))
+  if (site.locale != "en_US" && !attempt(run, "the language " + site.locale, install_language)) {
     site.locale = "en_US";
+  }
 
   const Array& plugins = items_of(run.parameter("plugins"));
   for (const Json& source : plugins) {
@@ -74,9 +75,10 @@ void open(const Platform& platform, jobs::Run& run, Site& site) {
     note_inventory(platform, run, site);
     verdict = probe(platform, site, run.cancelled());
   }
-  if (!verdict.up)
+  if (!verdict.up) {
     throw Error(502, fmt::format("The new site {}.", verdict.words()),
                 "`platen doctor` checks this machine.");
+  }
   site.status = "running";
   platform.records.save(site);
 }

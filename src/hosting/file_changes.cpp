@@ -16,9 +16,10 @@ constexpr int newest_always_kept = 20;
 
 store::Leases::Held lock_files(const Platform& platform, const Site& site) {
   auto lease = platform.journal.leases().take(fmt::format("files of {}", site.id), std::chrono::seconds(30));
-  if (!lease)
+  if (!lease) {
     throw Error(409, fmt::format("Another change to the files of {} is under way.", site.slug),
                 "Try again soon.");
+  }
   return lease;
 }
 
@@ -150,8 +151,9 @@ std::int64_t undo_file_change(const Platform& platform, const Site& site, std::i
   const Json plan =
       read_files(platform, site, "undo",
                  {{"keep", change.keep}, {"steps", change.steps}, {"force", force}, {"what", what}});
-  if (is_blank(at(plan, "steps")))
+  if (is_blank(at(plan, "steps"))) {
     throw Error(409, fmt::format("The files are already as they were before change {}.", change_id));
+  }
   const changes::Entry entry{.site_id = site.id, .actor = actor, .ability = "files.undo"};
   return at(carry_out(platform, site, entry, {.plan = plan, .keep = change.keep, .undoes = change_id}),
             "changeId")
@@ -162,9 +164,8 @@ void prune_file_changes(const Platform& platform, const Site& site) {
   const auto lease = lock_files(platform, site);
   Array keeps;
   for (const auto& row :
-       platform.database.run("SELECT keep FROM file_changes JOIN changes ON id = change_id WHERE site_id = "
-                             "$1 AND made_at >= $2 "
-                             "GROUP BY keep ORDER BY max(id) DESC",
+       platform.database.run("SELECT keep FROM file_changes JOIN changes ON id = change_id "
+                             "WHERE site_id = $1 AND made_at >= $2 GROUP BY keep ORDER BY max(id) DESC",
                              {site.id, now() - millis(std::chrono::days(platform.settings.journal_days))})) {
     keeps.push_back(at(row, "keep"));
   }

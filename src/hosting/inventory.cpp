@@ -140,8 +140,9 @@ Object wordpress_status(const Platform& platform, const Site& site) {
                 {"core", describe_core(at(stored, "core"))}};
   for (const std::string kind : {"plugin", "theme"}) {
     Array& components = status[kind + "s"].emplace_array();
-    for (const Json& one : items_of(at(stored, kind + "s")))
+    for (const Json& one : items_of(at(stored, kind + "s"))) {
       components.emplace_back(describe_component(site, kind, one));
+    }
   }
   status["counts"] = Object{{"updates", at(platform.records.get(site.id).health.scan_summary, "updates")},
                             {"vulnerable", nullptr},

@@ -9,8 +9,9 @@ namespace {
 
 Json report(const Platform& platform, jobs::Run& run) {
   const Site site = platform.records.get(run.job().site_id);
-  if (site.status == "running" && site.health.up != true)
+  if (site.status == "running" && site.health.up != true) {
     run.warn("The site's home page fails. Its PHP log may say why.");
+  }
   return Object{{"status", site.status}, {"up", or_null(site.health.up)}};
 }
 
@@ -46,8 +47,9 @@ Json restart(const Platform& platform, jobs::Run& run) {
 Json reconcile(const Platform& platform, jobs::Run& run) {
   run.step("Writing the site's configuration.");
   const Site recorded = begin_on_site(platform, run);
-  if (recorded.status != "running" && recorded.status != "stopped")
+  if (recorded.status != "running" && recorded.status != "stopped") {
     throw Error(409, fmt::format("{} was never finished.", recorded.slug), "Delete it.");
+  }
   Site site = recorded;
   give_address(platform.settings, site);
   grant_database(platform, site);

@@ -15,8 +15,9 @@ constexpr std::size_t longest_domain = 253;
 std::string slug_in(const Object& wishes) {
   std::string slug = text_of(at(wishes, "slug"));
   if (slug.empty()) slug = trim(slugify(text_of(at(wishes, "title"))).substr(0, longest_slug), "-");
-  if (slug.size() < 3)
+  if (slug.size() < 3) {
     throw Error(400, "The title gives no slug.", "Give a slug: 3 to 32 of a-z, 0-9 and inner dashes.");
+  }
   if (contains({"admin", "api", "connect", "ftp", "localhost", "mail", "mcp", "panel", "platen",
                 "reconcile-all", "smtp", "www"},
                slug)) {
@@ -36,10 +37,12 @@ Strings domains_in(const Object& wishes) {
     }
     domains = united(domains, {lower(typed)});
   }
-  if (at(wishes, "domainMode") == "custom" && domains.empty())
+  if (at(wishes, "domainMode") == "custom" && domains.empty()) {
     throw Error(400, "domainMode custom needs domains.");
-  if (at(wishes, "domainMode") == "dev" && !domains.empty())
+  }
+  if (at(wishes, "domainMode") == "dev" && !domains.empty()) {
     throw Error(400, "domainMode dev takes no domains.", "Leave out one of the two.");
+  }
   return domains;
 }
 
@@ -51,13 +54,15 @@ Array plugins_in(const Platform& platform, const Json& wanted) {
   }
   for (const Json& id : items_of(at(wanted, "catalogIds"))) {
     const auto plugin = std::ranges::find(catalog, integer_of(id), &Plugin::id);
-    if (plugin == catalog.end())
+    if (plugin == catalog.end()) {
       throw Error(400, fmt::format("There is no plugin {} in the catalog.", text_of(id)),
                   "GET /api/plugins lists them.");
+    }
     sources.emplace_back(source_for(*plugin));
   }
-  for (const auto& slug : texts_of(at(wanted, "extraWporgSlugs")))
+  for (const auto& slug : texts_of(at(wanted, "extraWporgSlugs"))) {
     sources.emplace_back(source_for({.slug = slug}));
+  }
   return sources;
 }
 
@@ -74,8 +79,9 @@ Site site_from(const Platform& platform, const Object& wishes) {
   site.locale = wish_or("locale", "defaultLocale");
   site.admin_user = text_of(at(wishes, "adminUser"));
   site.admin_email = wish_or("adminEmail", "defaultAdminEmail");
-  if (site.admin_email.empty())
+  if (site.admin_email.empty()) {
     throw Error(400, "adminEmail is required, as the setting defaultAdminEmail is empty.");
+  }
   site.php_version = text_of(at(wishes, "phpVersion"));
   if (site.php_version.empty()) {
     site.php_version = default_php_version(platform);
@@ -88,14 +94,16 @@ Site site_from(const Platform& platform, const Object& wishes) {
 }
 
 void refuse_taken_names(const Platform& platform, const Site& site) {
-  if (platform.records.find(site.slug))
+  if (platform.records.find(site.slug)) {
     throw Error(409, fmt::format("There is a site {} already.", site.slug), "Choose another slug.");
+  }
   const Strings domains = site.domains();
   for (const Site& other : platform.records.hosted()) {
     for (const auto& domain : other.domains()) {
-      if (contains(domains, domain))
+      if (contains(domains, domain)) {
         throw Error(409, fmt::format("{} belongs to the site {}.", domain, other.slug),
                     "Choose another name.");
+      }
     }
   }
 }

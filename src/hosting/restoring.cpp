@@ -59,8 +59,9 @@ void switch_to(const Platform& platform, jobs::Run& run, const Site& site, Site&
     // A wp-config.php that names the old database must fail now, and not once that is gone.
     revoke(platform, site, site.database, false);
   }
-  if (replaces(run, "files"))
+  if (replaces(run, "files")) {
     platform.host.call("restore.place", site.on_host({{"identity", at(remembered(run, "folders"), "new")}}));
+  }
   configure(platform, restored);
 
   try {
@@ -79,8 +80,9 @@ void switch_to(const Platform& platform, jobs::Run& run, const Site& site, Site&
   const Verdict verdict = probe(platform, restored, run.cancelled());
   if (verdict.up) return;
   // A site that was broken already is no worse off, and may need its other part restored next.
-  if (was_up)
+  if (was_up) {
     throw Error(502, fmt::format("The restored site {}.", verdict.words()), "Choose another backup.");
+  }
   run.warn(fmt::format("The restored site {}.", verdict.words()));
 }
 
@@ -121,8 +123,9 @@ Json restore(const Platform& platform, jobs::Run& run) {
   Site restored;
   try {
     restored = stage(platform, run, site, *backup);
-    if (!is_true(run.parameter("skipPreRestoreBackup")))
+    if (!is_true(run.parameter("skipPreRestoreBackup"))) {
       run.remember("preRestoreBackupId", take_backup(platform, run, site, "pre_restore").id);
+    }
     switch_to(platform, run, site, restored, *backup);
     platform.database.transaction([&] {
       platform.records.save(restored);

@@ -43,8 +43,9 @@ void for_each(const std::vector<Site>& sites, int at_once, const Cancelled& stop
     }
   };
   std::vector<std::jthread> threads;
-  while (std::ssize(threads) < std::min<std::int64_t>(at_once, std::ssize(sites)))
+  while (std::ssize(threads) < std::min<std::int64_t>(at_once, std::ssize(sites))) {
     threads.emplace_back(take_turns);
+  }
 }
 
 jobs::Order order_for(const Site& site, const char* type, const char* summary, const char* origin) {
@@ -106,8 +107,9 @@ void back_up_all(const Platform& platform, const Cancelled& stopping) {
 
 void probe_all(const Platform& platform, const Cancelled& stopping) {
   for_each(running_sites(platform), 4, stopping, [&](const Site& site) {
-    if (site.is_hosted() || site.health.checked_at < now() - millis(external_probe_interval))
+    if (site.is_hosted() || site.health.checked_at < now() - millis(external_probe_interval)) {
       probe(platform, site, stopping);
+    }
   });
 }
 

@@ -30,8 +30,9 @@ Strings php_versions(const Platform& platform) {
 }
 
 std::string default_php_version(const Platform& platform) {
-  if (const Json chosen = platform.preferences.get("defaultPhpVersion"); !is_blank(chosen))
+  if (const Json chosen = platform.preferences.get("defaultPhpVersion"); !is_blank(chosen)) {
     return text_of(chosen);
+  }
   const Strings versions = php_versions(platform);
   return versions.empty() ? "" : versions.back();
 }
@@ -58,8 +59,9 @@ void publish(const Platform& platform, const Cancelled& cancelled) {
   const std::scoped_lock lock(mutex);
   Array sites;
   for (const Site& site : platform.records.hosted()) {
-    if (site.status != "deleting")
+    if (site.status != "deleting") {
       sites.emplace_back(Object{{"slug", site.slug}, {"domains", array_of(site.domains())}});
+    }
   }
   const bool is_local = ("." + lower(platform.settings.domain)).ends_with(".localhost");
   platform.host.call(

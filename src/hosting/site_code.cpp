@@ -67,8 +67,9 @@ Json run_task(const Platform& platform, const Site& site, const Task& task, cons
     throw Error(502, fmt::format("WordPress on {} failed (exit code {}).", site.slug, printed.exit_code))
         .with("output", complaint_of(printed));
   }
-  if (const auto status = integer_of(at(*answer, "status")))
+  if (const auto status = integer_of(at(*answer, "status"))) {
     throw Error(status == 404 ? 404 : 409, text_of(at(*answer, "message")));
+  }
   return at(*answer, "result");
 }
 

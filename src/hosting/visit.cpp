@@ -38,8 +38,9 @@ bool is_up(const std::optional<http::Response>& page) {
 
 Object describe(const http::Response& response, Millis duration) {
   Object headers;
-  for (const auto& field : response.headers.fields)
+  for (const auto& field : response.headers.fields) {
     headers[lower(field.first)] = response.headers.get(field.first);
+  }
   const std::string type = response.headers.get("Content-Type");
   const auto json = contains(type, "json") ? try_parse_json(response.body) : std::nullopt;
   const auto status = boost::beast::http::int_to_status(static_cast<unsigned>(response.status));
@@ -76,10 +77,12 @@ void run_cron(const Platform& platform, const Site& site, const Cancelled& cance
 void check_rest_call(const Object& call) {
   wordpress::parse_request("GET", text_of(at(call, "route")));
   if (at(call, "body").is_null()) return;
-  if (at(call, "method") == "GET")
+  if (at(call, "method") == "GET") {
     throw Error(400, "A GET takes no body.", "Put its parameters in the route, or give a method.");
-  if (dump(at(call, "body")).size() > max_rest_body)
+  }
+  if (dump(at(call, "body")).size() > max_rest_body) {
     throw Error(400, "The body is over 64 KiB.", "Send less at a time.");
+  }
 }
 
 Object relay_rest(const Platform& platform, const Site& site, const Object& call,

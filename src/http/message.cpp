@@ -40,8 +40,9 @@ std::optional<std::string_view> form_field(const Headers& headers, std::string_v
     if (end == std::string_view::npos) break;
     const std::string_view part = body.substr(start, end - start);
     const auto gap = part.find("\r\n\r\n");
-    if (gap != std::string_view::npos && disposition.find(part.substr(0, gap)) == name)
+    if (gap != std::string_view::npos && disposition.find(part.substr(0, gap)) == name) {
       return part.substr(gap + 4);
+    }
     start = end;
   }
   return std::nullopt;

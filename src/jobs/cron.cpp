@@ -31,8 +31,9 @@ std::bitset<64> parse_field(const std::string& field, const char* name, std::int
     const auto first = parse_integer((*parts)[0]);
     const auto last = parse_integer((*parts)[1]).value_or(first && !step ? *first : highest);
     if (first.value_or(lowest) < lowest || first > last || last > highest || step == 0) throw refusal();
-    for (auto value = first.value_or(lowest); value <= last; value += step.value_or(1))
+    for (auto value = first.value_or(lowest); value <= last; value += step.value_or(1)) {
       values.set(static_cast<std::size_t>(value));
+    }
   }
   if (values.none()) throw refusal();
   return values;
@@ -42,8 +43,9 @@ std::bitset<64> parse_field(const std::string& field, const char* name, std::int
 
 Cron::Cron(std::string_view text) {
   const Strings fields = split(text, " \t");
-  if (fields.size() != 5)
+  if (fields.size() != 5) {
     throw Error(400, fmt::format("The cron expression has {} fields.", fields.size()), example);
+  }
   minutes_ = parse_field(fields[0], "minute", 0, 59);
   hours_ = parse_field(fields[1], "hour", 0, 23);
   days_ = parse_field(fields[2], "day", 1, 31);

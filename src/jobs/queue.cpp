@@ -43,8 +43,9 @@ Queue::Queue(store::Database& database, const SecretBox& secrets, std::filesyste
 Job Queue::add(const Order& order) {
   Job job;
   database_.transaction([&] {
-    if (const auto others = active(order.site_id); order.site_id != 0 && !others.empty())
+    if (const auto others = active(order.site_id); order.site_id != 0 && !others.empty()) {
       throw conflict_with(others.front());
+    }
     job = insert(order);
   });
   bell_.ring();
@@ -62,8 +63,8 @@ Job Queue::insert(const Order& order) {
   return job_from(
       database_
           .run("INSERT INTO jobs (status, type, site_id, site_slug, summary, origin, created_by, needs_full, "
-               "created_at, "
-               "sealed_parameters) VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
+               "created_at, sealed_parameters) "
+               "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
                {order.type, order.site_id, order.site_slug, shorten(order.summary, 300), order.origin,
                 order.created_by, order.needs_full ? 1 : 0, now(), secrets_.seal(dump(order.parameters))})
           .at(0));
@@ -113,13 +114,16 @@ std::vector<Job> Queue::active(std::optional<std::int64_t> site_id) {
 
 Found Queue::search(const Search& search) {
   const std::string matching =
-      " FROM jobs WHERE ($1 = 'null' OR site_id IN (SELECT value FROM json_each($1))) AND $2 IN ('', "
-      "site_slug) AND "
-      "($3 = 'null' OR type IN (SELECT value FROM json_each($3))) AND $4 IN ('', origin) AND "
-      "created_at BETWEEN coalesce($5, 0) AND coalesce($6, created_at) AND ($7 = '' OR instr(lower('#' || id "
-      "|| ' ' || type || ' ' || site_slug || ' ' || "
-      "created_by || CASE WHEN type IN (SELECT value FROM json_each($8)) THEN '' ELSE ' ' || summary || ' ' "
-      "|| coalesce(error, '') END), $7) > 0)";
+      R"( FROM jobs
+      WHERE ($1 = 'null' OR site_id IN (SELECT value FROM json_each($1)))
+        AND $2 IN ('', site_slug)
+        AND ($3 = 'null' OR type IN (SELECT value FROM json_each($3)))
+        AND $4 IN ('', origin)
+        AND created_at BETWEEN coalesce($5, 0) AND coalesce($6, created_at)
+        AND ($7 = '' OR instr(lower(
+          '#' || id || ' ' || type || ' ' || site_slug || ' ' || created_by ||
+          CASE WHEN type IN (SELECT value FROM json_each($8)) THEN ''
+               ELSE ' ' || summary || ' ' || coalesce(error, '') END), $7) > 0))";
   const Strings& statuses = search.statuses.empty() ? status_names() : search.statuses;
   const std::string sites = json_or_null(search.site_ids);
   const std::string types = json_or_null(search.types);
@@ -229,8 +233,8 @@ void Queue::prune(Millis finished_before) {
 bool Queue::start(Job& job) {
   database_.transaction([&] {
     job.started_at = database_.number(
-        "UPDATE jobs SET status = 'running', started_at = $2 WHERE id = $1 AND status = 'queued' RETURNING "
-        "started_at",
+        "UPDATE jobs SET status = 'running', started_at = $2 WHERE id = $1 AND status = 'queued' "
+        "RETURNING started_at",
         {job.id, now()});
   });
   bell_.ring();

@@ -70,8 +70,9 @@ bool Runner::dispatch(bool stopping) {
     for (auto& [id, active] : active_) active.run->interrupt();
     return !active_.empty();
   }
-  if (!lock_ && (tenure_ == Tenure::permanent || !queue_.active().empty()))
+  if (!lock_ && (tenure_ == Tenure::permanent || !queue_.active().empty())) {
     lock_ = lock_file(lock_file_, LOCK_EX | LOCK_NB);
+  }
   in_charge_ = static_cast<bool>(lock_);
   if (!lock_) return false;
 

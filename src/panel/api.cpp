@@ -73,8 +73,9 @@ Reply Api::call(const gate::Caller& caller, const Request& request) {
     reply = reply_for_failure(caller.level);
   }
   if (match) reply.operation = match->operation;
-  if (match && match->operation->masked && caller.level == access::Level::read)
+  if (match && match->operation->masked && caller.level == access::Level::read) {
     gate::hide_secrets(reply.body);
+  }
   entry.status = reply.status;
   services_.audit.record(caller, entry);
   return reply;
@@ -93,10 +94,12 @@ Reply Api::run(Call& call, const Object& parameters) {
   if (call.site_) require_state(services_.platform, *call.site_, operation.needs);
 
   Reply reply = operation.handler(call);
-  if (!operation.list.empty() && !operation.handler_pages)
+  if (!operation.list.empty() && !operation.handler_pages) {
     cut_page(call, operation.list, reply.body.as_object());
-  if (reply.status == 200)
+  }
+  if (reply.status == 200) {
     reply.status = operation.status == 204 && !reply.body.is_null() ? 200 : operation.status;
+  }
   return reply;
 }
 

@@ -27,8 +27,9 @@ http::Response attachment(const std::string& name) {
 
 BodyReader body_from(std::string_view body) {
   return [body](std::size_t max_bytes) {
-    if (body.size() > max_bytes)
+    if (body.size() > max_bytes) {
       throw Error(413, fmt::format("The request is over {} MB.", max_bytes / megabyte), "Send less.");
+    }
     return std::string(body);
   };
 }
@@ -108,8 +109,9 @@ void require_state(const hosting::Platform& platform, const hosting::Site& site,
       if (job.type != "backup.create") throw jobs::conflict_with(job);
     }
   }
-  if (!is_whole)
+  if (!is_whole) {
     throw Error(409, fmt::format("{} is not whole: its status is {}.", site.slug, site.status), "Delete it.");
+  }
   if (needs >= Needs::running && site.status == "stopped") {
     throw Error(409, fmt::format("{} is stopped.", site.slug),
                 fmt::format("Start it with POST /api/sites/{}/start.", site.slug));

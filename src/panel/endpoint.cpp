@@ -48,8 +48,9 @@ gate::Caller Endpoint::admit(const http::Request& request, const char* via) {
     authenticator_.authenticate_key(request, caller);
   } catch (const Error& error) {
     // A stranger who is past the limit on failures could otherwise push every other row out.
-    if (error.status() != 429 || !caller.id.empty())
+    if (error.status() != 429 || !caller.id.empty()) {
       api_.services().audit.record(caller, {via, request.method, request.path, error.status()});
+    }
     throw;
   }
   return caller;
@@ -57,8 +58,9 @@ gate::Caller Endpoint::admit(const http::Request& request, const char* via) {
 
 http::Response Endpoint::serve_rest(const http::Request& request) {
   const auto match = find_operation(request.method == "HEAD" ? "GET" : request.method, request.path);
-  if (match && match->operation->is_public)
+  if (match && match->operation->is_public) {
     return response_of(api_.call({}, {.method = "GET", .path = request.path}));
+  }
 
   const gate::Caller caller = admit(request, "api");
   return response_of(api_.call(

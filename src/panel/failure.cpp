@@ -11,8 +11,9 @@ const FailureKind& kind_of(const Error& error) {
   const auto& kinds = failure_kinds();
   auto kind = std::ranges::find(kinds, text_of(at(error.details(), "code")), &FailureKind::code);
   if (kind == kinds.end()) kind = std::ranges::find(kinds, error.status(), &FailureKind::status);
-  if (kind == kinds.end())
+  if (kind == kinds.end()) {
     kind = std::ranges::find(kinds, error.status() < 500 ? 400 : 500, &FailureKind::status);
+  }
   return *kind;
 }
 

@@ -33,8 +33,9 @@ jobs::Job job_for(const Services& services, const gate::Caller& caller, std::int
 Object describe_job(const Services& services, const gate::Caller& caller, const jobs::Job& job) {
   const bool withheld = is_withheld(services, caller, job);
   Json result = job.result;
-  if (caller.level < (job.site_id == 0 ? access::Level::full : access::Level::manage))
+  if (caller.level < (job.site_id == 0 ? access::Level::full : access::Level::manage)) {
     gate::hide_secrets(result);
+  }
   return {{"id", job.id},
           {"type", job.type},
           {"status", name_of(job.status)},

@@ -34,8 +34,9 @@ void add_parameters(Array& parameters, const char* place, const Schema& schema) 
 Object content_of(const Operation& operation) {
   Object content;
   if (operation.upload == Upload::bytes) content["application/octet-stream"] = Object();
-  if (operation.upload == Upload::multipart)
+  if (operation.upload == Upload::multipart) {
     content["multipart/form-data"] = Object{{"schema", parse_json(form_with_file)}};
+  }
   if (!operation.body.empty()) content["application/json"] = Object{{"schema", operation.body_schema.json()}};
   return content;
 }

@@ -132,8 +132,9 @@ std::optional<Match> find_operation(std::string_view method, std::string_view pa
     if (operation.method != method) continue;
     auto parameters = parameters_in(segments, split(operation.path, "/"));
     // So that /api/jobs/types is not the job "types".
-    if (parameters && (!best || parameters->size() < best->parameters.size()))
+    if (parameters && (!best || parameters->size() < best->parameters.size())) {
       best = {&operation, std::move(*parameters)};
+    }
   }
   return best;
 }

@@ -34,8 +34,9 @@ TEST(Shaping, AnyAnswerEndsWithinTheCap) {
 
 TEST(Shaping, ALogThatIsCutGoesOnFromItsLastLine) {
   Array logs;
-  for (int seq = 1; seq <= 500; ++seq)
+  for (int seq = 1; seq <= 500; ++seq) {
     logs.emplace_back(Object{{"seq", seq}, {"message", std::string(200, 'x')}});
+  }
   Object answer{{"body", Object{{"logs", logs}, {"lastSeq", 500}}}};
   cut_lists(answer, "", 0);
   const Json& note = at(answer, "truncated").at(0);

@@ -22,8 +22,9 @@ std::string entry_at(const Json& given) {
 }
 
 void refuse_into_itself(const std::string& from, const std::string& to) {
-  if (to == from || to.starts_with(from + "/"))
+  if (to == from || to.starts_with(from + "/")) {
     throw Error(400, fmt::format("{} cannot go into itself.", from), "Choose another place.");
+  }
 }
 
 Json make(const Object& arguments, const Streams& /*streams*/) {
@@ -96,13 +97,15 @@ void merge(Plan& plan, const Path& staged, const Path& path, bool overwrite) {
 
 Json extract(const Object& arguments, const Streams& streams) {
   const Path zip = locate_existing(at(arguments, "path"), Links::follow);
-  if (!fs::is_regular_file(zip))
+  if (!fs::is_regular_file(zip)) {
     throw Error(409, fmt::format("{} is not a file.", zip.string()), "Give a zip's path.");
+  }
   const std::string to = locate(
       arguments.contains("to") ? checked_path(text_of(at(arguments, "to"))) : zip.parent_path().string(),
       Links::follow);
-  if (is_there(to) && !fs::is_directory(to))
+  if (is_there(to) && !fs::is_directory(to)) {
     throw Error(409, fmt::format("{} is not a folder.", to), "Choose another.");
+  }
   Plan plan(arguments);
   const std::string slot = plan.new_slot();
   const Unpacked unpacked = unpack(zip, slot, Formats::zip, streams.cancelled);
@@ -117,8 +120,9 @@ Json compress(const Object& arguments, const Streams& streams) {
   Strings names;
   for (const Json& given : paths) {
     const Path path = entry_at(given);
-    if (path.parent_path() != folder)
+    if (path.parent_path() != folder) {
       throw Error(400, "The paths are not all in one folder.", "Pack their common folder instead.");
+    }
     names = united(names, {path.filename()});
   }
   const std::string to = locate_target(at(arguments, "to"), is_true(at(arguments, "overwrite")));

@@ -34,8 +34,9 @@ std::string checked_path(std::string_view given) {
   const std::string path = trim(given, "/");
   for (const Path& segment : Path(path)) {
     if (segment == "." || segment == "..") throw refusal("has a . or .. segment");
-    if (is_reserved(segment.string()))
+    if (is_reserved(segment.string())) {
       throw refusal("has a name that begins with .platen-, which is reserved");
+    }
   }
   return path;
 }
@@ -57,13 +58,15 @@ std::string locate(const std::string& path, Links links) {
     throw Error(403, fmt::format("{} is a link that leads to nothing in the WordPress folder.", path));
   }
   errno = error ? error.value() : ENOTDIR;
-  if (error || (!whole_way && !fs::is_directory(real)))
+  if (error || (!whole_way && !fs::is_directory(real))) {
     throw failure_at(whole_way ? path : Path(path).parent_path().string());
+  }
   if (!whole_way) real /= whole.filename();
 
   const Path inside = real.lexically_relative(site_root);
-  if (*inside.begin() == "..")
+  if (*inside.begin() == "..") {
     throw Error(403, fmt::format("{} leads out of the WordPress folder, by a link.", path));
+  }
   return inside;
 }
 
@@ -122,13 +125,16 @@ std::string read_whole(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status{};
   if (!file || fstat(file.number(), &status) != 0) throw failure_at(path);
-  if (!S_ISREG(status.st_mode))
+  if (!S_ISREG(status.st_mode)) {
     throw Error(409, fmt::format("{} is not a file.", path), "List it, or download it.");
+  }
   std::string content;
-  for (std::string piece; content.size() <= max_file_bytes && !(piece = file.read_some()).empty();)
+  for (std::string piece; content.size() <= max_file_bytes && !(piece = file.read_some()).empty();) {
     content += piece;
-  if (content.size() > max_file_bytes)
+  }
+  if (content.size() > max_file_bytes) {
     throw Error(409, fmt::format("{} is over 8 MiB.", path), "Download it, and upload it in pieces.");
+  }
   return content;
 }
 

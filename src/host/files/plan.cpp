@@ -114,8 +114,9 @@ std::string fingerprint(const std::string& path) {
   std::set<std::string> outlines;
   for (const auto& entry :
        fs::recursive_directory_iterator(path, fs::directory_options::skip_permission_denied)) {
-    if (is_there(entry.path()))
+    if (is_there(entry.path())) {
       outlines.insert(entry.path().string().substr(path.size()) + outline_of(entry.path()));
+    }
   }
   return "dir " + hash_of(fmt::format("{}", fmt::join(outlines, "\n")));
 }
@@ -150,8 +151,9 @@ void Plan::reverse(const Array& steps, bool force) {
     const std::string after = text_of(at(*step, "after"));
     for (const auto& place : {path, other}) require_folder_of(place, force);
     if (other.empty()) {
-      if (!is_there(path) || (!force && mode_of(path) != after && mode_of(path) != before))
+      if (!is_there(path) || (!force && mode_of(path) != after && mode_of(path) != before)) {
         throw changed_since(path);
+      }
       if (mode_of(path) != before) change_mode(path, before);
       continue;
     }
@@ -164,14 +166,16 @@ void Plan::reverse(const Array& steps, bool force) {
     }
     if (planned(other) != before &&
         !(is_kept && before.starts_with("dir") && planned(other).starts_with("dir"))) {
-      if (!is_kept)
+      if (!is_kept) {
         throw Error(409, fmt::format("{} has been used for something else since.", other),
                     "Move that away first.");
+      }
       throw Error(409, fmt::format("The earlier state of {} is no longer kept.", path),
                   "Restore a backup to get it back.");
     }
-    if (planned(path) != after && (!force || (planned(path).empty() && before.empty())))
+    if (planned(path) != after && (!force || (planned(path).empty() && before.empty()))) {
       throw changed_since(path);
+    }
     exchange(path, other);
   }
 }
@@ -191,8 +195,9 @@ std::string locate_target(const Json& given, bool overwrite) {
     throw Error(409, fmt::format("There is already a folder at {}.", text_of(given)),
                 "Give the whole new path, with a name that is free.");
   }
-  if (is_there(path) && !overwrite)
+  if (is_there(path) && !overwrite) {
     throw Error(409, fmt::format("{} exists already.", text_of(given)), "Choose a name that is free.");
+  }
   return path;
 }
 

@@ -22,8 +22,9 @@ constexpr std::size_t longest_match = 300;
 
 std::string folder_at(const Json& given) {
   std::string folder = locate_existing(given, Links::follow);
-  if (!fs::is_directory(folder))
+  if (!fs::is_directory(folder)) {
     throw Error(409, fmt::format("{} is not a folder.", text_of(given)), "Give its folder.");
+  }
   return folder;
 }
 
@@ -32,8 +33,9 @@ Json list(const Object& arguments, const Streams& /*streams*/) {
   std::vector<std::pair<bool, Path>> found;  // Folders sort first.
   for (const auto& entry : fs::directory_iterator(folder)) {
     std::error_code broken_link;
-    if (!is_reserved(entry.path().filename().string()))
+    if (!is_reserved(entry.path().filename().string())) {
       found.emplace_back(!entry.is_directory(broken_link), entry.path());
+    }
   }
   std::ranges::sort(found);
   Array entries;
@@ -70,9 +72,10 @@ Json send(const Object& arguments, const Streams& streams) {
       {{"tar", "--create", "--gzip", "--owner=0", "--group=0", "--numeric-owner", "--exclude=.platen-*",
         "--directory=./" + path.parent_path().string(), "--", path.filename()}},
       streams);
-  if (code > 1)
+  if (code > 1) {
     throw Error(403, fmt::format("Not all of {} can be read.", path.string()),
                 "Fix its ownership or its modes.");
+  }
   return nullptr;
 }
 
@@ -93,9 +96,10 @@ void search_in(const Path& file, const Pattern& wanted, Array& matches) {
   for (std::string line; matches.size() <= max_matches && std::getline(lines, line);) {
     ++number;
     if (line.ends_with('\r')) line.pop_back();
-    if (wanted.occurs_in(line))
+    if (wanted.occurs_in(line)) {
       matches.emplace_back(
           Object{{"path", valid_utf8(file)}, {"line", number}, {"text", excerpt(line, wanted)}});
+    }
   }
 }
 

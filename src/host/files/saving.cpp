@@ -29,8 +29,9 @@ void check_preconditions(const std::string& path, const Object& arguments) {
     throw Error(412, fmt::format("{} exists already.", path), "Read it, and save with its etag.");
   }
   if (matches.empty()) return;
-  if (!is_there(path))
+  if (!is_there(path)) {
     throw Error(412, fmt::format("{} is no longer there.", path), "Save it as a new file, if it should be.");
+  }
   if (!contains(matches, "*") && !contains(matches, sha256_of(read_whole(path)))) {
     throw Error(412, fmt::format("{} has changed since it was read.", path));
   }
@@ -63,8 +64,9 @@ Json save(const Object& arguments, const Streams& streams) {
   const std::string given = checked_path(text_of(at(arguments, "path")));
   const std::string path = locate(given, Links::follow);
   const bool replaces = is_there(path);
-  if (replaces && !fs::is_regular_file(path))
+  if (replaces && !fs::is_regular_file(path)) {
     throw Error(409, fmt::format("{} is not a file.", path), "Give a file's path.");
+  }
   check_preconditions(path, arguments);
   if (is_true(at(arguments, "lint"))) check_syntax(given, content);
   require_reserve(".", std::ssize(content));
@@ -73,8 +75,9 @@ Json save(const Object& arguments, const Streams& streams) {
   const std::string slot = plan.new_slot();
   Descriptor(slot, O_WRONLY | O_CREAT | O_EXCL, 0644).write_all(content);
   replace(plan, path, slot);
-  if (replaces && fs::file_size(path) <= megabyte && access(path.c_str(), R_OK) == 0)
+  if (replaces && fs::file_size(path) <= megabyte && access(path.c_str(), R_OK) == 0) {
     streams.output(read_whole(path));
+  }
   return plan.finish(fmt::format("{} {}", replaces ? "save" : "create", path), path,
                      {{"path", given}, {"etag", sha256_of(content)}});
 }
@@ -101,9 +104,10 @@ Json upload(const Object& arguments, const Streams& streams) {
   const auto size = integer_of(at(arguments, "size")).value_or(0);
   const auto end = offset + std::ssize(piece);
   const auto answer = [&] { return Object{{"received", end}, {"written", end == size}}; };
-  if (end > size)
+  if (end > size) {
     throw Error(400, fmt::format("This piece would end at byte {}, past the size {}.", end, size),
                 "Give the whole file's size.");
+  }
   if (end == size && is_there(finished) &&
       ends_with(locate_target(at(arguments, "path"), true), size, piece)) {
     return Object{{"answer", answer()}};

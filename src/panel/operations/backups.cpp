@@ -83,8 +83,9 @@ Reply list_backups(Call& call) {
   std::map<std::string, int> counts;
   for (const Backup& backup : find_backups(call, {.of_deleted_site = true})) ++counts[backup.site_slug];
   Array deleted_sites;
-  for (const auto& [slug, count] : counts)
+  for (const auto& [slug, count] : counts) {
     deleted_sites.emplace_back(Object{{"siteSlug", slug}, {"count", count}});
+  }
   return {.body = Object{
               {"items", describe(call, page)}, {"total", found.size()}, {"deletedSites", deleted_sites}}};
 }
@@ -93,9 +94,10 @@ Reply list_deletable(Call& call) {
   const auto active = call.platform().jobs.active();
   Array items;
   for (const Backup& backup : filtered(call)) {
-    if (!hosting::job_using(backup, active))
+    if (!hosting::job_using(backup, active)) {
       items.emplace_back(Object{
           {"id", backup.id}, {"siteSlug", backup.site_slug}, {"sizeBytes", or_null(backup.size_bytes)}});
+    }
   }
   return {.body = Object{{"items", items}}};
 }
@@ -118,8 +120,9 @@ Reply restore(Call& call) {
                 "Create a site with that slug, and restore again with discardNewer: true.");
   }
   call.turn_to(std::move(*site), Needs::hosted);
-  if (const auto busy = platform.jobs.active(call.site().id); !busy.empty())
+  if (const auto busy = platform.jobs.active(call.site().id); !busy.empty()) {
     throw jobs::conflict_with(busy.front());
+  }
   refuse_in_use(backup, platform.jobs.active());
   if (call.input("part") != "files" && !call.flag("discardNewer")) {
     hosting::refuse_newer_data(platform, call.site(), backup,

@@ -37,11 +37,13 @@ std::string look_up(const Call& call, const std::string& slug) {
     const auto response = call.platform().http.download(
         {.url = http::Url::parse(address).value(), .cancelled = call.request().cancelled});
     const Json found = try_parse_json(response.body).value_or(nullptr);
-    if (!at(found, "error").is_null())
+    if (!at(found, "error").is_null()) {
       throw Error(400, fmt::format("wordpress.org offers no plugin with the slug {}.", slug),
                   "Take the slug from the address of its page.");
-    if (response.status != 200 || is_blank(at(found, "name")))
+    }
+    if (response.status != 200 || is_blank(at(found, "name"))) {
       throw unreachable(fmt::format("it answers {}", response.status));
+    }
     return content::decode_entities(text_of(at(found, "name")));
   } catch (const http::Failure& failure) {
     throw unreachable(failure.kind == http::Failure::Kind::offline ? "Platen is offline" : failure.what());
@@ -67,9 +69,10 @@ Reply offer_zip(Call& call) {
   // The form's own lines do not count against the zip.
   const std::string body = call.request().read_body(largest_zip + 4096);
   const auto zip = http::form_field(call.request().headers, body, "file");
-  if (!zip)
+  if (!zip) {
     throw Error(400, "The body is not multipart/form-data with the zip in a field named file.",
                 "With curl, use -F file=@plugin.zip.");
+  }
   return answer_with(call.platform().catalog.add_zip(*zip));
 }
 

@@ -78,8 +78,9 @@ Reply list_changes(Call& call) {
   listing.offset = call.number("offset").value_or(0);
   if (call.number("keyId")) narrow_to_key(call, listing);
   Array items;
-  for (const Entry& entry : call.platform().journal.list(listing))
+  for (const Entry& entry : call.platform().journal.list(listing)) {
     items.emplace_back(describe(call, entry, false));
+  }
   return {.body = Object{{"items", items}, {"total", call.platform().journal.count(listing)}}};
 }
 
@@ -91,8 +92,9 @@ Reply undo_content(const Call& call, const Entry& entry, const hosting::Site& si
     search.site_id = site.id;
     search.id = entry.id;
     const auto entries = call.platform().journal.find(search);
-    if (entries.empty())
+    if (entries.empty()) {
       throw Error(409, "The WordPress user that the site is connected as may not undo this.");
+    }
     return gate::Answer{.message = changes::undo(inner.change(), entries, call.flag("force"))};
   };
   gate::Call inner(call.services().gate, call.caller(), site.slug, call.request().cancelled);

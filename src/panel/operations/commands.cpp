@@ -65,8 +65,9 @@ Reply run_wp_cli(Call& call) {
   // A client that hangs up does not stop a command halfway.
   const Cancelled overdue = hosting::after(hosting::request_time);
   const Strings words = without_wp(texts_of(call.input("args")));
-  if (call.text("stdin").size() > max_stdin_bytes)
+  if (call.text("stdin").size() > max_stdin_bytes) {
     throw Error(400, "stdin is over 64 KiB.", "Save it as a file, and name that.");
+  }
   if (call.flag("async")) {
     refuse_godmode_wait(words);
     return queue_command(call, "wp.cli", "wp " + join(words, " "), hosting::wp_command(words));
@@ -101,8 +102,9 @@ Reply show_help(Call& call) {
     throw Error(404, fmt::format("WP-CLI has no command \"{}\" on this site.", name),
                 "Leave command out to list them.");
   }
-  if (!text)
+  if (!text) {
     throw Error(502, "WP-CLI gave no help.").with("stderr", Json(shorten(valid_utf8(printed.errors), 2000)));
+  }
   Object answer{{"command", name}, {"help", *text}};
   if (name.starts_with("godmode")) {
     answer["panel"] = fmt::format(
@@ -118,11 +120,13 @@ Reply run_shell(Call& call) {
 }
 
 Reply relay_rest(Call& call) {
-  if (call.site().is_hosted())
+  if (call.site().is_hosted()) {
     require_state(call.platform(), call.site(), call.input("method") == "GET" ? Needs::running : Needs::idle);
+  }
   hosting::check_rest_call(call.body());
-  if (call.flag("async"))
+  if (call.flag("async")) {
     return call.start_job("wp.rest", call.text("method") + " " + call.text("route"), call.body());
+  }
   return {.body = hosting::relay_rest(call.platform(), call.site(), call.body(), rest_time,
                                       call.request().cancelled)};
 }

@@ -44,10 +44,12 @@ Reply read_content(Call& call) {
 Reply save_content(Call& call) {
   const http::Headers& headers = call.request().headers;
   const Strings matches = split(replace_all(headers.get("If-Match"), "W/", ""), ",\"");
-  if (headers.has("If-Match") && matches.empty())
+  if (headers.has("If-Match") && matches.empty()) {
     throw Error(400, "If-Match is empty.", "Give the file's etag, or *.");
-  if (headers.has("If-None-Match") && headers.get("If-None-Match") != "*")
+  }
+  if (headers.has("If-None-Match") && headers.get("If-None-Match") != "*") {
     throw Error(400, "If-None-Match takes only *.");
+  }
   return change(call, "save",
                 {{"path", call.input("path")},
                  {"lint", call.input("lint") == "php"},
@@ -92,10 +94,12 @@ Reply extract(Call& call) {
 
 Reply compress(Call& call) {
   std::set<std::filesystem::path> folders;
-  for (const auto& path : texts_of(call.input("paths")))
+  for (const auto& path : texts_of(call.input("paths"))) {
     folders.insert(std::filesystem::path(checked_path(path)).parent_path());
-  if (folders.size() > 1)
+  }
+  if (folders.size() > 1) {
     throw Error(400, "The paths are not all in one folder.", "Pack their common folder instead.");
+  }
   return call.start_job("files.compress", "Pack " + checked_path(call.text("to")), call.body());
 }
 

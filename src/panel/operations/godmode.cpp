@@ -64,8 +64,9 @@ Reply read_chat(Call& call) {
   const auto after = call.number("after");
   const auto last = call.number("last");
   if (last && (after || wait > 0)) throw Error(400, "last goes with neither after nor wait.");
-  if (call.flag("pending") && (after || last || wait > 0))
+  if (call.flag("pending") && (after || last || wait > 0)) {
     throw Error(400, "pending goes with none of after, last and wait.");
+  }
 
   Strings words{"chat", wait > 0 ? "wait" : "read", lower(call.text("chatId"))};
   if (wait > 0) words.push_back(fmt::format("--timeout={}", wait));

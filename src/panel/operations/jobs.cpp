@@ -14,15 +14,17 @@ constexpr std::int64_t lines_per_poll = 500;
 std::optional<Strings> types_wanted(const Call& call) {
   // No job is on another server, or part of a batch or a schedule of the user's.
   if (call.number("serverId").value_or(local_server) != local_server || call.number("batchId") ||
-      call.number("scheduleId"))
+      call.number("scheduleId")) {
     return Strings();
+  }
   const Strings named = texts_of(call.input("type"));
   const Strings categories = texts_of(call.input("category"));
   if (categories.empty()) return named.empty() ? std::nullopt : std::optional(named);
   Strings types;
   for (const jobs::Type& type : call.services().job_types) {
-    if (contains(categories, type.category()) && (named.empty() || contains(named, type.name)))
+    if (contains(categories, type.category()) && (named.empty() || contains(named, type.name))) {
       types.push_back(type.name);
+    }
   }
   return types;
 }
@@ -43,8 +45,9 @@ Reply list_jobs(Call& call) {
   }
   const jobs::Found found = call.platform().jobs.search(search);
   Array items;
-  for (const jobs::Job& job : found.jobs)
+  for (const jobs::Job& job : found.jobs) {
     items.emplace_back(describe_job(call.services(), call.caller(), job));
+  }
   return {.body = Object{{"items", items},
                          {"total", found.total},
                          {"counts", found.counts},
@@ -83,10 +86,11 @@ Reply cancel_job(Call& call) {
     if (job.status == jobs::Status::queued && withdraw) withdraw(job);
   });
   platform.jobs.bell().ring();  // Only now can another process see it.
-  if (job.is_done())
+  if (job.is_done()) {
     throw Error(409,
                 fmt::format("Job {} has ended: it {}.", job.id,
                             job.status == jobs::Status::canceled ? "was cancelled" : name_of(job.status)));
+  }
   if (job.status == jobs::Status::running) {
     throw Error(409, fmt::format("Job {} is running, and will stop at its next safe step.", job.id),
                 "Wait for it to end.")

@@ -31,9 +31,10 @@ Reply list_keys(Call& call) {
 }
 
 Reply create_key(Call& call) {
-  if (call.flag("askFirst"))
+  if (call.flag("askFirst")) {
     throw Error(400, "askFirst is not available: this release cannot hold calls for approval.",
                 "Give the key a lower level.");
+  }
   Key key{.name = trim(call.text("name")),
           .level = access::parse_level(call.text("access")),
           .expires_at = call.number("expiresAt")};
@@ -51,8 +52,9 @@ Reply revoke_key(Call& call) {
   access::Keys& keys = call.services().gate.keys;
   const auto all = keys.list();
   const auto key = std::ranges::find(all, call.number("id"), &Key::id);
-  if (key == all.end())
+  if (key == all.end()) {
     throw Error(404, fmt::format("There is no key {}.", call.text("id")), "GET /api/api-keys lists them.");
+  }
   if (key->state() == "active") keys.revoke(key->name);
   return {};
 }

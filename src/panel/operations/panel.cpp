@@ -73,8 +73,9 @@ Object completed_smtp(Object smtp, const Json& stored) {
   const bool is_same_account = pick(smtp, {"host", "user"}) == pick(members_of(stored), {"host", "user"}) &&
                                (at(smtp, "tls") != "none" || at(stored, "tls") == "none");
   if (is_same_account && !at(stored, "password").is_null()) smtp.emplace("password", at(stored, "password"));
-  if (!is_blank(at(smtp, "user")) && !smtp.contains("password"))
+  if (!is_blank(at(smtp, "user")) && !smtp.contains("password")) {
     throw Error(400, "smtp.password is required for a new host or user.");
+  }
   return smtp;
 }
 
@@ -82,10 +83,12 @@ Reply change_settings(Call& call) {
   const hosting::Platform& platform = call.platform();
   Object changes = call.body();
   if (changes.contains("backupCron")) check_backup_cron(call.text("backupCron"));
-  if (changes.contains("defaultPhpVersion"))
+  if (changes.contains("defaultPhpVersion")) {
     hosting::require_php_version(platform, call.text("defaultPhpVersion"), "defaultPhpVersion");
-  if (call.input("smtp").is_object())
+  }
+  if (call.input("smtp").is_object()) {
     changes["smtp"] = completed_smtp(members_of(call.input("smtp")), platform.preferences.get("smtp"));
+  }
 
   const bool concerns_sites = std::ranges::any_of(
       pick(changes, {"siteCpuLimit", "siteMemoryLimitMb", "sitePidsLimit", "smtp"}),

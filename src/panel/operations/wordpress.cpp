@@ -46,11 +46,13 @@ Reply install(const Call& call, const std::string& kind) {
   Object source = members_of(call.input("source"));
   const std::string from = text_of(at(source, "kind"));
   const char* field = from == "wporg" ? "slug" : from == "catalog" ? "id" : "path";
-  if (is_blank(at(source, field)))
+  if (is_blank(at(source, field))) {
     throw Error(400, fmt::format("source.{} is required for the kind {}.", field, from));
+  }
   source = pick(source, {"kind", field});
-  if (from == "catalog")
+  if (from == "catalog") {
     source = hosting::source_for(call.platform().catalog.get(at(source, "id").as_int64()));
+  }
   if (at(source, "kind") == "wporg") hosting::require_online(call.platform());
   const std::string name = text_of(at(source, "slug"));
   return call.start_job(

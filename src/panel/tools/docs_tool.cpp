@@ -54,8 +54,9 @@ bool is_reachable(const Operation& operation) {
 Object groups() {
   Object counts;
   for (const Operation& operation : operations()) {
-    if (is_reachable(operation))
+    if (is_reachable(operation)) {
       counts[operation.group] = integer_of(at(counts, operation.group)).value_or(0) + 1;
+    }
   }
   return counts;
 }
@@ -68,8 +69,9 @@ Object examples_for(access::Level level) {
     bool is_open = true;
     for (const Step& step : steps) {
       const auto operation = std::ranges::find(operations(), step.endpoint, &Operation::endpoint);
-      if (!step.endpoint.empty() && operation == operations().end())
+      if (!step.endpoint.empty() && operation == operations().end()) {
         throw std::logic_error("An example calls " + step.endpoint);
+      }
       shown.emplace_back(step.endpoint.empty()
                              ? step.words
                              : fmt::format("{} {} {}", operation->tool_name(), step.endpoint, step.words));
@@ -115,8 +117,9 @@ Object describe_endpoint(const std::string& typed, access::Level level) {
   std::string method = words.size() > 1 ? words.front() : "GET";
   std::ranges::transform(method, method.begin(), [](unsigned char letter) { return std::toupper(letter); });
   const auto match = words.empty() ? std::nullopt : find_operation(method, words.back());
-  if (match && match->operation->tool == Tool::files)
+  if (match && match->operation->tool == Tool::files) {
     return {{"error", fmt::format("Use {} for that.", match->operation->tool_name())}};
+  }
   if (!match || !is_reachable(*match->operation)) {
     return {{"error", fmt::format("The tools reach no endpoint {}. Search with query.", typed)}};
   }
@@ -143,8 +146,9 @@ Object search(const std::string& group, const Strings& words, access::Level leve
         lower(join({operation.endpoint, operation.summary, operation.describe_inputs()}, " "));
     const bool fits =
         std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); });
-    if (fits && is_reachable(operation) && (group.empty() || group == operation.group))
+    if (fits && is_reachable(operation) && (group.empty() || group == operation.group)) {
       matches.emplace_back(entry_of(operation, level));
+    }
   }
   Object answer;
   if (!group.empty()) answer["group"] = group;

@@ -49,8 +49,9 @@ bool add_lines(Object& answer, const ToolCall& call, const std::string& whole) {
   const auto lines = lines_of(whole);
   const auto total = std::ssize(lines);
   const auto start = call.number("startLine");
-  if (start > std::max<std::int64_t>(total, 1))
+  if (start > std::max<std::int64_t>(total, 1)) {
     throw Error(400, fmt::format("startLine is past the file's {} lines.", total));
+  }
 
   std::string text;
   std::size_t length = length_of(answer) + trailer_length;
@@ -64,8 +65,9 @@ bool add_lines(Object& answer, const ToolCall& call, const std::string& whole) {
   assign(answer, {{"totalLines", total}, {"startLine", start}, {"endLine", end}, {"text", nullptr}});
   if (end < start && total > 0) return false;
   answer["text"] = text + (end == total && whole.ends_with('\n') ? "\n" : "");
-  if (end < total)
+  if (end < total) {
     answer["more"] = fmt::format("Read on from startLine {}. To save part of a file, use edits.", end + 1);
+  }
   return true;
 }
 
@@ -107,8 +109,9 @@ std::string edited(const TextFile& file, const Array& edits) {
 std::string bytes_to_save(const ToolCall& call, const TextFile& file) {
   const bool edits = call.arguments.contains("edits");
   std::string text = edits ? edited(file, items_of(at(call.arguments, "edits"))) : call.text("content");
-  if (is_true(at(call.arguments, "crlf")) || (edits && file.is_crlf))
+  if (is_true(at(call.arguments, "crlf")) || (edits && file.is_crlf)) {
     text = replace_all(replace_all(text, "\r\n", "\n"), "\n", "\r\n");
+  }
   const bool brings_bom = text.starts_with(byte_order_mark) && !file.text.starts_with(byte_order_mark);
   return file.has_bom && !brings_bom ? std::string(byte_order_mark) + text : text;
 }
@@ -146,8 +149,9 @@ Object answer_write(const ToolCall& call) {
     Reply read = call.send(Tool::files, request_for(call, "GET"));
     if (!read.bytes) return failed(read);
     before = std::move(*read.bytes);
-    if (sha256_of(before) != etag)
+    if (sha256_of(before) != etag) {
       throw Error(412, fmt::format("{} has changed since it was read.", call.text("path")));
+    }
     request.headers.add("If-Match", etag);
   }
   if (lower(trim(call.text("path"), "/")).ends_with(".php")) request.query["lint"] = "php";

@@ -33,8 +33,9 @@ Object answer_path(const ToolCall& call, Tool tool, const std::string& method) {
   const Json job_id = reply.status == 202 ? at(reply.body, "job", "id") : Json();
   Object answer{{"status", reply.status}, {"endpoint", reply.operation->endpoint}};
   answer["body"] = std::move(reply.body);
-  if (!job_id.is_null())
+  if (!job_id.is_null()) {
     answer["next"] = fmt::format("Call wpl7_wait_for_job with jobId {} until it is done.", text_of(job_id));
+  }
   cut_lists(answer, reply.operation->list, integer_of(at(query, "offset")).value_or(0));
   return answer;
 }

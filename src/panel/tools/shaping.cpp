@@ -16,8 +16,9 @@ constexpr std::size_t most_scalars = 40;
 Json project(const Json& value, const Strings& names) {
   if (value.is_array()) {
     Array items;
-    for (const Json& item : value.get_array())
+    for (const Json& item : value.get_array()) {
       items.push_back(item.is_object() ? project(item, names) : item);
+    }
     return items;
   }
   Object kept;
