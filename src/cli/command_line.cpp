@@ -172,7 +172,8 @@ class CommandLine {
     add(root_, "down", "Stop the hosted sites, with their database and web server", {"platen down"},
         stop_services);
 
-    // Platen runs this one itself, so no help lists it.
+    // Platen runs these two itself, so no help lists them.
+    add(root_, "run-jobs", "", {}, run_jobs).group("");
     auto& host = *root_.add_subcommand("host")->group("");
     host.add_flag("--files", given_.files);
     host.callback(

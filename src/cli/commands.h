@@ -52,6 +52,8 @@ int call_ability(App& app, const Arguments& arguments);
 int call_panel(App& app, const Arguments& arguments);
 int create_site(App& app, const Arguments& arguments);
 int stop_services(App& app, const Arguments& arguments);
+/// The other end of a JobProcess.
+int run_jobs(App& app, const Arguments& arguments);
 /// The other end of a host::Host. It opens no store.
 int answer_as_host(const std::filesystem::path& data_folder, const Arguments& arguments);
 

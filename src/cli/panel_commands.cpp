@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/job_process.h"
 #include "cli/terminal.h"
 #include "host/actions.h"
 #include "host/files/worker.h"
@@ -12,8 +13,6 @@
 
 namespace platen::cli {
 namespace {
-
-using Tenure = jobs::Runner::Tenure;
 
 gate::Caller owner(const App& app, const Arguments& arguments) {
   gate::Caller caller = app.local_caller(
@@ -59,7 +58,7 @@ bool follow(App& app, const gate::Caller& caller, Json& job) {
 
 int call_panel(App& app, const Arguments& arguments) {
   const gate::Caller caller = owner(app, arguments);
-  const jobs::Runner runner = app.job_runner(Tenure::while_needed);
+  const JobProcess job_process(app);
   panel::Reply reply =
       call_api(app, caller, arguments.method, arguments.name, text_or_input(arguments.parameters));
   bool succeeded = true;
@@ -87,7 +86,7 @@ int create_site(App& app, const Arguments& arguments) {
                 "Give one with --admin-email.");
   }
   const gate::Caller caller = owner(app, arguments);
-  const jobs::Runner runner = app.job_runner(Tenure::while_needed);
+  const JobProcess job_process(app);
   Json job = at(call_api(app, caller, "POST", "/api/sites", dump(wishes)).body, "job");
   if (!follow(app, caller, job)) throw Error(500, "The site was not made. " + text_of(at(job, "error")));
 

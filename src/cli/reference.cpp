@@ -61,8 +61,9 @@ void print_abilities() {
 /// A line for each input, and below it for each of its own.
 void describe_inputs(const Json& schema, const std::string& mark, const std::string& indent, Strings& lines) {
   for (const auto& [name, input] : members_of(at(schema, "properties"))) {
-    std::string line = indent + describe_input(mark + std::string(name), input,
-                                               contains(texts_of(at(schema, "required")), name));
+    std::string line = indent;
+    line += describe_input(fmt::format("{}{}", mark, std::string_view(name)), input,
+                           contains(texts_of(at(schema, "required")), name));
     if (const Json& preset = at(input, "default"); !preset.is_null()) {
       line += fmt::format(" Default: `{}`.", text_of(preset));
     }

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/job_process.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
 #include "gateway/caller_tools.h"
@@ -88,7 +89,7 @@ int serve_stdio(App& app, const Arguments& arguments) {
       caller_from(app, arguments, arguments.caller.empty() ? "stdio" : arguments.caller);
   if (arguments.panel) {
     panel::Api api(app.panel);
-    const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::while_needed);
+    const JobProcess job_process(app);
     mcp::serve_lines(std::cin, std::cout, panel::SevenTools(api, caller, "this machine"), app.settings);
   } else {
     mcp::serve_lines(std::cin, std::cout, *gateway::tools_for(app.services, caller), app.settings);

@@ -38,7 +38,7 @@ TEST(Process, EndsWhenCancelled) {
 }
 
 TEST(Process, QuotesAnyWordForAShell) {
-  for (const std::string word : {"", "a b", "it's", "$HOME `id` \"x\" \\", "a\nb", "*"}) {
+  for (const std::string word : {"", "a b", "it's", R"($HOME `id` "x" \)", "a\nb", "*"}) {
     EXPECT_EQ(output_of("print", {{"sh", "-c", "printf '[%s]' " + shell_quoted(word)}}), "[" + word + "]");
   }
 }

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ranges>
 #include <set>
 
 #include "base/descriptor.h"
@@ -87,7 +88,7 @@ Json apply(const Object& arguments, const Streams& /*streams*/) {
       done.emplace_back(path, other);
     }
   } catch (const Error&) {
-    for (auto step = done.rbegin(); step != done.rend(); ++step) exchange_now(step->first, step->second);
+    for (const auto& [path, other] : std::views::reverse(done)) exchange_now(path, other);
     throw;
   }
   const std::string entry = text_of(at(arguments, "entry"));
@@ -144,11 +145,11 @@ void Plan::change_mode(const std::string& path, const std::string& mode) {
 }
 
 void Plan::reverse(const Array& steps, bool force) {
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    const std::string path = text_of(at(*step, "path"));
-    const std::string other = text_of(at(*step, "other"));
-    const std::string before = text_of(at(*step, "before"));
-    const std::string after = text_of(at(*step, "after"));
+  for (const Json& step : std::views::reverse(steps)) {
+    const std::string path = text_of(at(step, "path"));
+    const std::string other = text_of(at(step, "other"));
+    const std::string before = text_of(at(step, "before"));
+    const std::string after = text_of(at(step, "after"));
     for (const auto& place : {path, other}) require_folder_of(place, force);
     if (other.empty()) {
       if (!is_there(path) || (!force && mode_of(path) != after && mode_of(path) != before)) {

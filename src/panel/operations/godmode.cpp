@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <ranges>
 
 #include "hosting/site_code.h"
 #include "panel/operations/all.h"
@@ -41,10 +42,10 @@ Reply ask(const Call& call, Strings words) {
       std::min(base_time + std::chrono::seconds(call.number("wait").value_or(0)), hosting::request_time);
   const Printed printed = run_shared(call, words, time);
   const Strings lines = split(printed.output, "\n");
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    const auto start = line->find(R"({"ok":)");
+  for (const auto& line : std::views::reverse(lines)) {
+    const auto start = line.find(R"({"ok":)");
     if (start == std::string::npos) continue;
-    if (auto answer = try_parse_json(line->substr(start))) return {.body = std::move(*answer)};
+    if (auto answer = try_parse_json(line.substr(start))) return {.body = std::move(*answer)};
   }
   Error failure = contains(printed.errors, "'godmode' is not a registered")
                       ? Error(409, "WP Godmode is not active on this site.", "Install and activate it.")

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "panel/job_view.h"
 #include "panel/tools/handlers.h"
 #include "panel/tools/shaping.h"
@@ -26,9 +28,9 @@ jobs::Job audited_job(const ToolCall& call) {
 void add_log(Object& answer, const Array& lines) {
   std::size_t room = std::min(longest_log, answer_cap - std::min(answer_cap, length_of(answer) + 100));
   Array log;
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    const std::string level = text_of(at(*line, "level"));
-    const Json text((level == "info" ? "" : "[" + level + "] ") + text_of(at(*line, "message")));
+  for (const Json& line : std::views::reverse(lines)) {
+    const std::string level = text_of(at(line, "level"));
+    const Json text((level == "info" ? "" : "[" + level + "] ") + text_of(at(line, "message")));
     const std::size_t length = length_of(text) + 1;
     if (length > room) break;
     room -= length;

@@ -1,13 +1,15 @@
 // The hosting commands: api, site create, down, doctor and reference.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
+import { request } from '../json-rpc.js';
 import { root } from '../support/process.js';
 import { absent, endpoints } from './support/endpoints.js';
 import { until } from './support/held-job.js';
 import { HostedSite } from './support/hosted-site.js';
+import { isAlive } from './support/installation.js';
 import { answerOf } from './support/panel-clients.js';
 import { startPanel } from './support/panel.js';
 import { argumentsOf } from './support/process-watch.js';
@@ -172,6 +174,21 @@ describe('with no server', () => {
     assert.equal((await call('wpl7_wait_for_job', { jobId: body.job.id })).status, 'succeeded');
     assert.equal((await second.fetch('/')).status, 503);
     await client.close();
+  });
+
+  test('a job is seen through though the assistant kills stdio --panel', async () => {
+    const server = panel.platen.spawn(['stdio', '--panel']);
+    const command = 'touch began; while test -e began; do sleep 0.05; done; touch ended';
+    const args = { method: 'POST', path: `${site.path}/shell`, body: { command, checkpoint: false } };
+    const message = request(1, 'tools/call', { name: 'wpl7_api_dangerous', arguments: args });
+    server.child.stdin.write(`${JSON.stringify(message)}\n`);
+    await until('the job has begun', () => existsSync(join(site.folder, 'began')));
+    server.child.kill('SIGKILL');
+    await until('the server has ended', () => !isAlive(server.pid));
+    rmSync(join(site.folder, 'began'));
+    await until('the job has gone on to its end', () => existsSync(join(site.folder, 'ended')));
+    await server.exited;
+    assert.equal((await json('api GET /api/jobs?limit=1')).items[0].status, 'succeeded');
   });
 
   test('down stops everything, twice if asked, and serve brings back the sites that were running', async () => {
