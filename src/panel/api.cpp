@@ -42,6 +42,18 @@ Object read_json_body(const Request& request, const Schema& schema) {
   return std::move(body.get_object());
 }
 
+/// Names the endpoints that end as the path does, since a wrong method or a missing /wp is the usual slip.
+Error no_such_endpoint(const Request& request) {
+  const std::string ending = request.path.substr(std::min(request.path.rfind('/'), request.path.size()));
+  Strings alike;
+  for (const Operation& operation : operations()) {
+    if (!ending.empty() && operation.path.ends_with(ending)) alike.push_back(operation.endpoint);
+  }
+  return {404,
+          fmt::format("There is no endpoint {} {}.", shorten(request.method, 16), shorten(request.path, 400)),
+          alike.empty() ? "" : fmt::format("There is {}.", join(alike, ", "))};
+}
+
 void cut_page(const Call& call, const std::string& field, Object& body) {
   const auto size = std::ssize(body.at(field).as_array());
   if (field == "items") body["total"] = size;
@@ -63,10 +75,7 @@ Reply Api::call(const gate::Caller& caller, const Request& request) {
   const auto match = find_operation(request.method, request.path);
   Reply reply;
   try {
-    if (!match) {
-      throw Error(404, fmt::format("There is no endpoint {} {}.", shorten(request.method, 16),
-                                   shorten(request.path, 400)));
-    }
+    if (!match) throw no_such_endpoint(request);
     Call call(services_, caller, request, *match->operation);
     reply = run(call, match->parameters);
   } catch (...) {
