@@ -8,7 +8,7 @@ import { visit } from '../tests/e2e/support/visit.js';
 import { bounded, compared } from './support/figures.js';
 import { createSite } from './support/hosting.js';
 import { median, race } from './support/measure.js';
-import { familyOf, parentOf, proportionalMemory } from './support/processes.js';
+import { familyOf, parentOf, proportionalMemory, sharedMemory } from './support/processes.js';
 
 const siteCount = 100;
 
@@ -24,6 +24,7 @@ export async function fleet(stage) {
   const slugs = Array.from({ length: siteCount }, (_, n) => `site${n + 1}`);
   const urls = [];
   const first = await timeOfNext(panel);
+  const sharedBefore = sharedMemory();
   for (const slug of slugs.slice(0, -1)) urls.push(await createSite(panel, slug));
   const last = await timeOfNext(panel);
   urls.push(await createSite(panel, slugs.at(-1)));
@@ -36,12 +37,13 @@ export async function fleet(stage) {
   const samples = [];
   for (let sample = 0; sample < 12; sample++) {
     await sleep(5000);
-    samples.push([slugs.flatMap(ofSite), everything()].map((pids) => proportionalMemory(pids) / siteCount));
+    const shared = sharedMemory() - sharedBefore;
+    samples.push([slugs.flatMap(ofSite), everything()].map((pids) => (proportionalMemory(pids) + shared) / siteCount));
   }
   const [own, withShare] = [0, 1].map((index) => median(samples.map((sample) => sample[index])));
 
   return [
-    bounded(`Memory (PSS) of each of ${siteCount} sites, idle after a visit`, { value: own, unit: 'MB', atMost: 40 }),
+    bounded(`Memory of each of ${siteCount} sites, idle after a visit`, { value: own, unit: 'MB', atMost: 40 }),
     bounded('With its share of MariaDB, Caddy and Platen', { value: withShare, unit: 'MB', atMost: 40 }),
     compared(`Making the ${siteCount}th site`, {
       value: last,

@@ -28,8 +28,13 @@ export function familyOf(pid) {
   return [pid, ...children.map(Number).flatMap(familyOf)];
 }
 
-/** The PSS of processes in MB, in which a page that several share is divided among them. */
-export const proportionalMemory = (pids) => megabytes(pids, 'smaps_rollup', 'Pss');
+/** The PSS of processes in MB, in which a page that several share is divided among them, less shared memory. */
+export function proportionalMemory(pids) {
+  return megabytes(pids, 'smaps_rollup', 'Pss') - megabytes(pids, 'smaps_rollup', 'Pss_Shmem');
+}
+
+/** All the machine's shared memory in MB. PSS misses what no living process has touched, such as an idle OPcache. */
+export const sharedMemory = () => megabytes(['.'], 'meminfo', 'Shmem');
 
 /** The sum of the peak resident memory of processes, in MB. */
 export const peakMemory = (pids) => megabytes(pids, 'status', 'VmHWM');

@@ -20,6 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto cron_interval = 1min;
 /// Someone else's server is asked no more often than this.
 constexpr auto external_probe_interval = 5min;
 
@@ -29,12 +30,24 @@ std::vector<Site> running_sites(const Platform& platform) {
   return sites;
 }
 
+struct Pace {
+  int at_once = 1;
+  /// The turns are spread over most of this, so that many sites do not take the machine from its visitors.
+  std::chrono::seconds interval{0};
+};
+
 /// Does `work` on a few sites at a time, so that one that hangs or fails holds back no other.
-void for_each(const std::vector<Site>& sites, int at_once, const Cancelled& stopping,
+void for_each(const std::vector<Site>& sites, Pace pace, const Cancelled& stopping,
               const std::function<void(const Site&)>& work) {
+  const Millis began = now();
+  const Millis gap =
+      std::min(millis(1s), millis(pace.interval) * 9 / 10 / std::max<std::int64_t>(1, std::ssize(sites)));
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
-    for (std::size_t index = next++; index < sites.size() && !stopping(); index = next++) {
+    for (std::size_t index = next++; index < sites.size(); index = next++) {
+      while (!stopping() && now() >= began && now() < began + gap * static_cast<Millis>(index))
+        std::this_thread::sleep_for(50ms);
+      if (stopping()) return;
       try {
         work(sites[index]);
       } catch (const std::exception& failure) {
@@ -43,7 +56,7 @@ void for_each(const std::vector<Site>& sites, int at_once, const Cancelled& stop
     }
   };
   std::vector<std::jthread> threads;
-  while (std::ssize(threads) < std::min<std::int64_t>(at_once, std::ssize(sites))) {
+  while (std::ssize(threads) < std::min<std::int64_t>(pace.at_once, std::ssize(sites))) {
     threads.emplace_back(take_turns);
   }
 }
@@ -106,7 +119,8 @@ void back_up_all(const Platform& platform, const Cancelled& stopping) {
 }
 
 void probe_all(const Platform& platform, const Cancelled& stopping) {
-  for_each(running_sites(platform), 4, stopping, [&](const Site& site) {
+  const std::chrono::seconds interval(platform.preferences.number("monitorUptimeIntervalSec"));
+  for_each(running_sites(platform), {4, interval}, stopping, [&](const Site& site) {
     if (site.is_hosted() || site.health.checked_at < now() - millis(external_probe_interval)) {
       probe(platform, site, stopping);
     }
@@ -114,26 +128,26 @@ void probe_all(const Platform& platform, const Cancelled& stopping) {
 }
 
 void run_all_crons(const Platform& platform, const Cancelled& stopping) {
-  for_each(running_sites(platform), 2, stopping, [&](const Site& site) {
+  for_each(running_sites(platform), {2, cron_interval}, stopping, [&](const Site& site) {
     if (site.is_hosted()) run_cron(platform, site, stopping);
   });
 }
 
 void measure_all(const Platform& platform, const Cancelled& stopping) {
-  for_each(platform.records.hosted(), 1, stopping, [&](const Site& site) {
+  for_each(platform.records.hosted(), {}, stopping, [&](const Site& site) {
     platform.records.save_disk_bytes(
         site.id, platform.host.call("site.size", site.on_host(), {.cancelled = stopping}).as_int64());
   });
 }
 
 void scan_all(const Platform& platform, const Cancelled& stopping) {
-  for_each(running_sites(platform), 1, stopping,
+  for_each(running_sites(platform), {}, stopping,
            [&](const Site& site) { scan(platform, site, after(5min, stopping)); });
 }
 
 void keep_house(const Platform& platform, const Cancelled& stopping) {
   platform.jobs.prune(now() - millis(std::chrono::days(platform.preferences.number("jobsRetentionDays"))));
-  for_each(platform.records.hosted(), 1, stopping, [&](const Site& site) {
+  for_each(platform.records.hosted(), {}, stopping, [&](const Site& site) {
     if (platform.jobs.active(site.id).empty()) prune_file_changes(platform, site);
   });
   prune_backups(platform);
@@ -169,7 +183,7 @@ std::vector<jobs::Task> routines(const Platform& platform, const std::string& ga
   };
   return {
       {.key = "services", .next = every(1min), .work = keep_services, .at_start = true},
-      {"wp-cron", every(1min), doing(run_all_crons)},
+      {"wp-cron", every(cron_interval), doing(run_all_crons)},
       {"uptime", every_so_many("monitorUptimeIntervalSec", 1s), doing(probe_all)},
       {"disk", every_so_many("monitorDuIntervalMin", 1min), doing(measure_all)},
       {"wp-scan", every_so_many("wpScanIntervalHours", 1h), doing(scan_all)},
