@@ -18,6 +18,10 @@ site_is_settled() {
   [[ ! $(site_field status) =~ provisioning|deleting ]]
 }
 
+site_is_idle() {
+  [[ $("${platen[@]}" api GET '/api/jobs?siteSlug=local&status=queued,running' | json_field total) == 0 ]]
+}
+
 # save_password FIELD COMMAND...: keeps a field of the command's answer, for the next run to print.
 save_password() {
   (umask 077 && "${@:2}" | json_field "$1" >"$password_file")
@@ -34,7 +38,9 @@ start_hosted_site() {
       ;;
     hosted)
       say "Starting WordPress..."
-      "${platen[@]}" api POST /api/sites/local/start --wait >/dev/null || die "WordPress did not start."
+      # The port may be new. Platen then queues a reconcile of its own, beside which a start would be refused.
+      { "${platen[@]}" api POST /api/sites/reconcile-all --site local --wait && wait_until site_is_idle &&
+        "${platen[@]}" api POST /api/sites/local/start --wait; } >/dev/null || die "WordPress did not start."
       ;;
     *) die "The name \"local\" is taken by a connected site. Free it with: ${platen[*]@Q} site disconnect local" ;;
   esac
