@@ -5,7 +5,7 @@ import { after, afterEach, describe, test } from 'node:test';
 
 import { backupsOf, Editions } from './support/editions.js';
 import { until } from './support/held-job.js';
-import { Installation } from './support/installation.js';
+import { freezeTrees, Installation } from './support/installation.js';
 import { Database } from './support/site-database.js';
 import { Disk, fileApi, mebibyte } from './support/site-files.js';
 import { startPanelOnSmallDisk } from './support/small-disk.js';
@@ -69,11 +69,11 @@ describe('with little space', () => {
 describe('when the space goes in the middle of a job', () => {
   afterEach(free);
 
-  /** Holds Platen still while the disk is filled, so that the job cannot outrun that. */
+  /** Holds Platen and its commands still while the disk is filled, so that the job cannot outrun that. */
   async function fillOnce(ready, left) {
     await until('the job is under way', ready);
-    process.kill(panel.server.pid, 'SIGSTOP');
-    await fill(left).finally(() => process.kill(panel.server.pid, 'SIGCONT'));
+    const thaw = freezeTrees(panel.server.pid);
+    await fill(left).finally(() => thaw('SIGCONT'));
   }
 
   test('a backup fails', async (t) => {

@@ -35,8 +35,8 @@ function signal(pid, name) {
   }
 }
 
-/** Kills these processes and all below them at one moment, so that none can tidy up or start another. */
-export async function killTrees(...tops) {
+/** Stops these processes and all below them. Gives a function that sends each a signal, and gives their ids. */
+export function freezeTrees(...tops) {
   const frozen = new Set();
   for (let count = -1; count < frozen.size; ) {
     count = frozen.size;
@@ -45,8 +45,16 @@ export async function killTrees(...tops) {
       frozen.add(pid);
     }
   }
-  for (const pid of frozen) signal(pid, 'SIGKILL');
-  await until('the processes have ended', () => ![...frozen].some(isAlive));
+  return (name) => {
+    for (const pid of frozen) signal(pid, name);
+    return [...frozen];
+  };
+}
+
+/** Kills these processes and all below them at one moment, so that none can tidy up or start another. */
+export async function killTrees(...tops) {
+  const killed = freezeTrees(...tops)('SIGKILL');
+  await until('the processes have ended', () => !killed.some(isAlive));
 }
 
 /** These two come with the first change to a site's files, and stay. */

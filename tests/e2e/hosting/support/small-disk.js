@@ -1,11 +1,11 @@
 // A Platen whose data folder is a small disk: a tmpfs in a mount namespace of its own. The machine never sees the
 // mount, which goes with the last process in the namespace, and making it needs no root.
-import assert from 'node:assert/strict';
 import { rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { binary, newPlaten } from '../../support/platen.js';
 import { run, start } from '../../support/process.js';
+import { until } from './held-job.js';
 import { startPanel } from './panel.js';
 
 const isRoot = process.getuid() === 0;
@@ -41,11 +41,12 @@ export async function startPanelOnSmallDisk(megabytes) {
     panel,
     /** Takes all the free space but this much. */
     async fill(leftMegabytes) {
-      const { bavail, bsize } = statfsSync(panel.dataDir);
-      // Platen may be writing too, so the last of the space is taken by writing until that fails.
-      const length = bavail * bsize - (leftMegabytes || 32) * 2 ** 20;
-      const { code, stderr } = await run('fallocate', ['--length', String(length), filler]);
-      assert.equal(code, 0, stderr);
+      // MariaDB may be writing too, so a try can miss, and the last of the space is taken by writing until that fails.
+      await until('the disk is filled', async () => {
+        const { bavail, bsize } = statfsSync(panel.dataDir);
+        const length = bavail * bsize - (leftMegabytes || 32) * 2 ** 20;
+        return (await run('fallocate', ['--length', String(length), filler])).code === 0;
+      });
       if (!leftMegabytes) await run('sh', ['-c', 'cat /dev/zero >>"$0"', filler]);
     },
     free: () => rmSync(filler, { force: true }),
