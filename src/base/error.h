@@ -23,6 +23,12 @@ class Error : public std::runtime_error {
     return error;
   }
 
+  Error with(const Object& details) const {
+    Error error = *this;
+    assign(error.details_, details);
+    return error;
+  }
+
   int status() const { return status_; }
   const std::string& hint() const { return hint_; }
   const Object& details() const { return details_; }

@@ -141,6 +141,10 @@ std::string valid_utf8(std::string text) {
   return repaired.append(text, copied);
 }
 
+bool is_text(const std::string& bytes) {
+  return bytes.find('\0') == std::string::npos && valid_utf8(bytes) == bytes;
+}
+
 std::size_t count_characters(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, continues_character));
 }

@@ -33,6 +33,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// The text with U+FFFD in place of each byte that is not UTF-8.
 std::string valid_utf8(std::string text);
+/// Whether the bytes are UTF-8 without a null character.
+bool is_text(const std::string& bytes);
 std::size_t count_characters(std::string_view text);
 /// The number of bytes that the first `characters` characters take.
 std::size_t byte_offset(std::string_view text, std::size_t characters);

@@ -69,9 +69,8 @@ Splices plan(const Document& document, const Edit& edit) {
 }
 
 Error naming_edit(std::size_t index, const Error& error) {
-  Error named(error.status(), fmt::format("edits[{}]: {}", index, error.what()), error.hint());
-  for (const auto& [key, value] : error.details()) named = named.with(key, value);
-  return named;
+  return Error(error.status(), fmt::format("edits[{}]: {}", index, error.what()), error.hint())
+      .with(error.details());
 }
 
 /// Content that is broken already may be edited, and so mended, but not made worse. The edits are judged

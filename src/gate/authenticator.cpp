@@ -45,7 +45,7 @@ Caller Authenticator::authenticate(const http::Request& request, const std::opti
 
   if (slug) {
     const auto site = services_.sites.find(*slug);
-    if (!site || (caller.sites && !caller.sites->contains(site->id))) {
+    if (!site || !caller.reaches(site->id)) {
       throw Error(404, fmt::format("There is no site \"{}\".", shorten(*slug, 60)),
                   "`platen site list` shows the names.");
     }

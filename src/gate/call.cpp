@@ -39,7 +39,7 @@ changes::Change& Call::change() {
 
 std::vector<sites::Site> sites_reached_by(const Caller& caller, const Services& services) {
   auto sites = services.sites.list();
-  std::erase_if(sites, [&](const auto& site) { return caller.sites && !caller.sites->contains(site.id); });
+  std::erase_if(sites, [&](const auto& site) { return !caller.reaches(site.id); });
   return sites;
 }
 

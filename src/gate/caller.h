@@ -29,6 +29,8 @@ struct Caller {
   bool is_owner = false;
   /// Set for a caller of the panel over HTTP.
   std::optional<Bearer> bearer;
+
+  bool reaches(std::int64_t site_id) const { return !sites || sites->contains(site_id); }
 };
 
 }  // namespace platen::gate

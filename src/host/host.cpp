@@ -56,10 +56,9 @@ Object describe(const Error& error) {
 }
 
 Error error_from(const Json& described) {
-  Error error(static_cast<int>(integer_of(at(described, "status")).value_or(500)),
-              text_of(at(described, "message")), text_of(at(described, "hint")));
-  for (const auto& [key, value] : members_of(at(described, "details"))) error = error.with(key, value);
-  return error;
+  return Error(static_cast<int>(integer_of(at(described, "status")).value_or(500)),
+               text_of(at(described, "message")), text_of(at(described, "hint")))
+      .with(members_of(at(described, "details")));
 }
 
 volatile std::sig_atomic_t terminated = 0;

@@ -170,11 +170,10 @@ void refuse_newer_data(const Platform& platform, const Site& site, const Backup&
     if (count != 0) newer.push_back(fmt::format("{}: {}", std::string_view(kind), text_of(count)));
   }
   if (newer.empty()) return;
-  Error refusal(
+  throw Error(
       409, fmt::format("The restore would lose what is newer than the backup ({}).", join(newer, ", ")),
-      R"(Restore only the files, with part: "files", or ask the site's owner and pass discardNewer: true.)");
-  for (const auto& [kind, count] : members_of(at(found, "counts"))) refusal = refusal.with(kind, count);
-  throw Error(refusal);
+      R"(Restore only the files, with part: "files", or ask the site's owner and pass discardNewer: true.)")
+      .with(members_of(at(found, "counts")));
 }
 
 void add_backup_jobs(jobs::Types& types, const Platform& platform) {

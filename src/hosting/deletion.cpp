@@ -42,8 +42,7 @@ Json remove(const Platform& platform, jobs::Run& run) {
     return Object{{"finalBackupId", nullptr}};
   }
   begin_on_site(platform, run);
-  const bool is_whole = site.status == "running" || site.status == "stopped";
-  if (is_whole && is_true(run.parameter("finalBackup"))) take_final_backup(platform, run, site);
+  if (site.is_whole() && is_true(run.parameter("finalBackup"))) take_final_backup(platform, run, site);
   site.status = "deleting";
   platform.records.save(site);
   return finish(platform, run);

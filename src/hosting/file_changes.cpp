@@ -23,14 +23,14 @@ store::Leases::Held lock_files(const Platform& platform, const Site& site) {
   return lease;
 }
 
-bool is_text(const std::string& bytes) {
-  return bytes.size() <= megabyte && bytes.find('\0') == std::string::npos && valid_utf8(bytes) == bytes;
+bool can_diff(const std::string& bytes) {
+  return bytes.size() <= megabyte && is_text(bytes);
 }
 
 Array diff_of_save(const Json& plan, const std::string& before, const std::string& after) {
   // The host sends no earlier content of a large file.
   const bool is_known = !before.empty() || is_blank(at(at(plan, "steps").at(0), "before"));
-  if (!is_known || !is_text(before) || !is_text(after)) return {};
+  if (!is_known || !can_diff(before) || !can_diff(after)) return {};
   return Array(1, Object{{"path", at(plan, "entry")}, {"patch", changes::patch_of(before, after)}});
 }
 

@@ -47,7 +47,7 @@ Json restart(const Platform& platform, jobs::Run& run) {
 Json reconcile(const Platform& platform, jobs::Run& run) {
   run.step("Writing the site's configuration.");
   const Site recorded = begin_on_site(platform, run);
-  if (recorded.status != "running" && recorded.status != "stopped") {
+  if (!recorded.is_whole()) {
     throw Error(409, fmt::format("{} was never finished.", recorded.slug), "Delete it.");
   }
   Site site = recorded;

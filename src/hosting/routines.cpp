@@ -99,7 +99,7 @@ void resume(const Platform& platform, const std::string& gateway, const Cancelle
       Site moved = site;
       give_address(platform.settings, moved);
       const bool has_moved = moved.address.url != site.address.url || moved.dev_hostname != site.dev_hostname;
-      if ((is_new || has_moved) && (site.status == "running" || site.status == "stopped")) {
+      if ((is_new || has_moved) && site.is_whole()) {
         queue_once(platform,
                    order_for(site, "site.reconcile", "Apply a new release or new settings", "system"));
       }

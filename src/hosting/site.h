@@ -34,6 +34,8 @@ struct Site : sites::Site {
   std::string database;
   std::string sealed_database_password;
 
+  /// It has been made in full, and is not being deleted.
+  bool is_whole() const { return status == "running" || status == "stopped"; }
   /// Every name that it answers to, the primary one first.
   Strings domains() const;
   /// The arguments of a host action on this site, with `more`.

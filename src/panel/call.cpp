@@ -103,13 +103,12 @@ void require_state(const hosting::Platform& platform, const hosting::Site& site,
     throw Error(409, fmt::format("{} is an external site, so Platen cannot reach its server.", site.slug),
                 "It has the gateway, an inventory, REST calls and uptime.");
   }
-  const bool is_whole = site.status == "running" || site.status == "stopped";
-  if (needs == Needs::idle || !is_whole) {
+  if (needs == Needs::idle || !site.is_whole()) {
     for (const jobs::Job& job : platform.jobs.active(site.id)) {
       if (job.type != "backup.create") throw jobs::conflict_with(job);
     }
   }
-  if (!is_whole) {
+  if (!site.is_whole()) {
     throw Error(409, fmt::format("{} is not whole: its status is {}.", site.slug, site.status), "Delete it.");
   }
   if (needs >= Needs::running && site.status == "stopped") {

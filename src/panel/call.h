@@ -64,7 +64,7 @@ class Call {
 
   /// The site of the path's ":slug", which the caller reaches and which is as the endpoint needs it.
   const hosting::Site& site() const { return site_.value(); }
-  bool reaches(std::int64_t site_id) const { return !caller_.sites || caller_.sites->contains(site_id); }
+  bool reaches(std::int64_t site_id) const { return caller_.reaches(site_id); }
   /// Throws a 404 Error for a site that is not there for this caller.
   hosting::Site site_named(const std::string& slug) const;
   bool has(access::Level level) const { return caller_.level >= level; }

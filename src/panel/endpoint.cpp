@@ -10,13 +10,6 @@
 namespace platen::panel {
 namespace {
 
-/// What a site's file holds must never be shown as a page of the panel, nor any answer kept by a proxy.
-http::Response guarded(http::Response response) {
-  response.headers.add("Cache-Control", "no-store");
-  response.headers.add("X-Content-Type-Options", "nosniff");
-  return response;
-}
-
 http::Response response_of(Reply reply) {
   http::Response response{.status = reply.status};
   if (reply.bytes) {
@@ -26,7 +19,7 @@ http::Response response_of(Reply reply) {
     response = http::json_response(reply.status, reply.body);
   }
   std::ranges::move(reply.headers.fields, std::back_inserter(response.headers.fields));
-  return guarded(std::move(response));
+  return response;
 }
 
 }  // namespace
@@ -63,15 +56,13 @@ http::Response Endpoint::serve_rest(const http::Request& request) {
   }
 
   const gate::Caller caller = admit(request, "api");
-  return response_of(api_.call(
-      caller,
-      {.method = request.method,
-       .path = request.path,
-       .query = parse_query(request.query),
-       .read_body = request.read_body,
-       .headers = request.headers,
-       .begin_stream = [&](const http::Response& head) { return request.begin_stream(guarded(head)); },
-       .cancelled = request.hung_up}));
+  return response_of(api_.call(caller, {.method = request.method,
+                                        .path = request.path,
+                                        .query = parse_query(request.query),
+                                        .read_body = request.read_body,
+                                        .headers = request.headers,
+                                        .begin_stream = request.begin_stream,
+                                        .cancelled = request.hung_up}));
 }
 
 http::Response Endpoint::serve_mcp(const http::Request& request) {

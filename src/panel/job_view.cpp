@@ -23,8 +23,7 @@ std::string error_of(const gate::Caller& caller, const jobs::Job& job, bool with
 
 jobs::Job job_for(const Services& services, const gate::Caller& caller, std::int64_t id) {
   auto job = services.platform.jobs.find(id);
-  if (job && (!caller.sites || caller.sites->contains(job->site_id) ||
-              (job->site_id == 0 && job->created_by == caller.name))) {
+  if (job && (caller.reaches(job->site_id) || (job->site_id == 0 && job->created_by == caller.name))) {
     return std::move(*job);
   }
   throw Error(404, fmt::format("There is no job {}.", id), "GET /api/jobs lists them.");

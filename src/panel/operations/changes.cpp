@@ -108,13 +108,12 @@ Reply undo_content(const Call& call, const Entry& entry, const hosting::Site& si
     return {.body = report};
   }
   // The site's 401 or 403 is not about the caller's key.
-  Error failure(answer.status == 401 || answer.status == 403 ? 502 : answer.status,
-                text_of(answer.message.is_object() ? at(answer.message, "message") : answer.message),
-                text_of(at(answer.beside, "hint")));
-  for (const auto& [name, value] : answer.beside) {
-    if (name != "hint") failure = failure.with(name, value);
-  }
-  throw Error(failure);
+  Object details = answer.beside;
+  details.erase("hint");
+  throw Error(answer.status == 401 || answer.status == 403 ? 502 : answer.status,
+              text_of(answer.message.is_object() ? at(answer.message, "message") : answer.message),
+              text_of(at(answer.beside, "hint")))
+      .with(details);
 }
 
 Reply undo_change(Call& call) {

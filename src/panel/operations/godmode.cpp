@@ -47,11 +47,10 @@ Reply ask(const Call& call, Strings words) {
     if (start == std::string::npos) continue;
     if (auto answer = try_parse_json(line.substr(start))) return {.body = std::move(*answer)};
   }
-  Error failure = contains(printed.errors, "'godmode' is not a registered")
-                      ? Error(409, "WP Godmode is not active on this site.", "Install and activate it.")
-                      : Error(502, "WP Godmode gave no answer.");
-  for (const auto& [name, value] : printed.describe()) failure = failure.with(name, value);
-  throw Error(failure);
+  const Error failure = contains(printed.errors, "'godmode' is not a registered")
+                            ? Error(409, "WP Godmode is not active on this site.", "Install and activate it.")
+                            : Error(502, "WP Godmode gave no answer.");
+  throw failure.with(printed.describe());
 }
 
 Reply list_chats(Call& call) {

@@ -123,7 +123,7 @@ Object answer_read(const ToolCall& call) {
   if (!reply.bytes) return failed(reply);
   const std::string& bytes = *reply.bytes;
   Object answer{{"site", call.text("site")}, {"path", call.text("path")}, {"sizeBytes", bytes.size()}};
-  if (bytes.find('\0') != std::string::npos || valid_utf8(bytes) != bytes) {
+  if (!is_text(bytes)) {
     answer["binary"] = true;
     return answer;
   }
