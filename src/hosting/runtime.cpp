@@ -124,6 +124,8 @@ void destroy(const Platform& platform, Site site) {
     publish(platform);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a web server that cannot start serves no site.
   }
+  // Until it was marked as deleting, a publish() beside this one could make its log folder again.
+  platform.host.call("site.remove", site.on_host());
   platform.records.remove(site);
 }
 
