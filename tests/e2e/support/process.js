@@ -63,11 +63,17 @@ export function run(command, args, { input = '', ...options } = {}) {
   return start(command, args, { input, ...options }).exited;
 }
 
-/** A loopback port on which nothing listens. */
+/** It is below the ports that the kernel hands out, so no connection takes it before its server starts. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = 15_000 + Math.floor(Math.random() * 17_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      return port;
+    } catch (error) {
+      if (error.code !== 'EADDRINUSE') throw error;
+    }
+  }
 }
