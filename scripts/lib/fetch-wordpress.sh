@@ -9,12 +9,11 @@ debian_mirror() {
     awk '!found && $1 ~ /^(bookworm|(old)*stable)$/ && $2 ~ /debian/ { sub(/\/$/, "", $2); print $2; found = 1 }'
 }
 
-# download_packages FOLDER SUITE PACKAGE...: leaves the .deb files in FOLDER.
-download_packages() {
+# use_suite FOLDER SUITE: makes FOLDER/apt.conf, with which apt sees that suite alone, and nothing as installed.
+use_suite() {
   local folder=$1 suite=$2 mirror
-  shift 2
   mirror=$(debian_mirror)
-  [[ -n $mirror ]] || die "apt's sources name no Debian 12 mirror, so WordPress cannot be fetched."
+  [[ -n $mirror ]] || die "apt's sources name no Debian 12 mirror, so its packages cannot be fetched."
 
   mkdir -p "$folder/lists/partial" "$folder/cache" "$folder/none"
   : >"$folder/status"
@@ -33,6 +32,13 @@ Acquire::Retries "3";
 #clear APT::Update::Post-Invoke-Success;
 EOF
   apt-get -c "$folder/apt.conf" -qq --error-on=any update >&2
+}
+
+# download_packages FOLDER SUITE PACKAGE...: leaves the .deb files in FOLDER.
+download_packages() {
+  local folder=$1
+  use_suite "$folder" "$2"
+  shift 2
   (cd "$folder" && apt-get -c "$folder/apt.conf" -qq download "$@" >&2)
 }
 

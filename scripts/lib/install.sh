@@ -5,12 +5,13 @@ build_packages=(
   g++ cmake ninja-build ccache mold pkg-config ca-certificates
   libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
   libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
-  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev libseccomp-dev
+  libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev libseccomp-dev libgeoip-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
-hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client)
+hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client rsync rclone openssh-client geoip-database)
 browser_packages=()
-test_packages=(libgtest-dev libgmock-dev sqlite3)
+server_packages=(pebble python3-pyftpdlib openssl)
+test_packages=(libgtest-dev libgmock-dev sqlite3 tzdata wrk)
 lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
 
 # These often come from outside apt, and Debian's package would then clash with the user's own.
@@ -23,7 +24,8 @@ is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
 }
 
-# install_packages GROUP...: the groups are build, site, hosting (which includes site), browser, test and lint.
+# install_packages GROUP...: the groups are build, site, hosting (which includes site), browser, servers (for
+# hosted sites to talk to in tests), test and lint.
 install_packages() {
   local group package wanted=() missing=()
   command -v apt-get >/dev/null || die "This script needs Debian 12."
@@ -33,6 +35,7 @@ install_packages() {
       site) wanted+=("${site_packages[@]}") ;;
       hosting) wanted+=("${site_packages[@]}" "${hosting_packages[@]}") ;;
       browser) wanted+=("${browser_packages[@]}") ;;
+      servers) wanted+=("${server_packages[@]}") ;;
       test) wanted+=("${test_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
       *) die "There is no group of packages named $group." ;;

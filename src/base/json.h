@@ -52,6 +52,13 @@ template <class Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
+/// The elements that `describe` makes of a range.
+template <class Range, class Describe>
+Array array_from(Range&& range, Describe describe) {
+  Array items;
+  for (auto&& item : range) items.emplace_back(describe(item));
+  return items;
+}
 /// The text, or null for "".
 inline Json or_null(std::string_view text) {
   return text.empty() ? Json() : Json(text);

@@ -179,10 +179,11 @@ std::string output_of(const std::string& attempt, const Command& command, Stream
   return output;
 }
 
-bool is_installed(const std::string& program) {
-  return std::ranges::any_of(split(system_path, ":"), [&](const auto& folder) {
-    return access(fmt::format("{}/{}", folder, program).c_str(), X_OK) == 0;
-  });
+std::filesystem::path find_program(const std::string& name) {
+  for (const std::filesystem::path folder : split(system_path, ":")) {
+    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
+  }
+  return {};
 }
 
 std::filesystem::path own_program() {

@@ -34,8 +34,11 @@ void run_or_throw(const std::string& attempt, const Command& command, Streams st
 /// The output of run_or_throw().
 std::string output_of(const std::string& attempt, const Command& command, Streams streams = {});
 
-/// Whether one of the system's folders has this program.
-bool is_installed(const std::string& program);
+/// The first program of this name in the system's folders, or an empty path.
+std::filesystem::path find_program(const std::string& name);
+inline bool is_installed(const std::string& program) {
+  return !find_program(program).empty();
+}
 
 /// This program's own file, by a name that still leads to it after it is replaced on the disk.
 std::filesystem::path own_program();

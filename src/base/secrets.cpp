@@ -90,6 +90,12 @@ std::optional<std::string> from_base64(std::string_view text) {
   return bytes;
 }
 
+bool is_signed(std::string_view bytes, std::string_view signature, std::string_view key) {
+  start_sodium();
+  return signature.size() == crypto_sign_BYTES && key.size() == crypto_sign_PUBLICKEYBYTES &&
+         crypto_sign_verify_detached(bytes_of(signature), bytes_of(bytes), bytes.size(), bytes_of(key)) == 0;
+}
+
 std::string SecretBox::read_key() const {
   start_sodium();
   const auto key = from_base64(without_bom(read_file(key_file_, 1024)));

@@ -22,6 +22,9 @@ std::string to_base64(std::string_view bytes);
 /// Allows line breaks, missing padding and the URL alphabet.
 std::optional<std::string> from_base64(std::string_view text);
 
+/// Whether `signature` is that of `bytes` under an Ed25519 public key of 32 bytes.
+bool is_signed(std::string_view bytes, std::string_view signature, std::string_view key);
+
 /// Encrypts what the store must be able to read back, with a key that is kept outside the store.
 class SecretBox {
  public:

@@ -36,6 +36,14 @@ struct Settings {
   std::string wp_cli = "https://github.com/wp-cli/wp-cli/releases/download/v2.12.0/wp-cli-2.12.0.phar";
   std::string domain = "localhost";
   std::int64_t http_port = 7781;
+  std::int64_t https_port = 443;
+  std::string acme_directory = "https://acme-v02.api.letsencrypt.org/directory";
+  std::string acme_root;
+
+  std::string wordpress_org = "https://api.wordpress.org";
+  std::string vulnerability_feed = "https://www.wpvulnerability.net";
+  std::string recipe_catalog;
+  std::string recipe_key;
 
   std::int64_t request_megabytes = 32;
   std::int64_t request_seconds = 60;

@@ -40,6 +40,10 @@ jobs::Runner App::job_runner(jobs::Runner::Tenure tenure) {
   return {queue, job_types, folder / "jobs.lock", tenure};
 }
 
+void App::prune_audit() {
+  audit.remove_before(now() - millis(std::chrono::days(preferences.number("apiActivityRetentionDays"))));
+}
+
 gate::Caller App::local_caller(const std::string& name, access::Level level, const std::string& slug,
                                const Strings& folders) const {
   gate::Caller caller{

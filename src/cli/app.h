@@ -17,6 +17,7 @@ struct App {
                             const Strings& folders = {}) const;
   /// Runs the stored jobs for as long as it lasts, unless another process does.
   jobs::Runner job_runner(jobs::Runner::Tenure tenure);
+  void prune_audit();
 
   std::filesystem::path folder;
   Settings settings;
@@ -35,10 +36,12 @@ struct App {
   hosting::Backups backups{database};
   hosting::Catalog catalog{database, folder / "plugins"};
   hosting::Preferences preferences{database, secrets};
-  hosting::Platform platform{settings, database, secrets, http,    sites,   connections, journal,
-                             host,     queue,    records, backups, catalog, preferences};
-  jobs::Types job_types = hosting::job_types(platform);
   gate::Audit audit{database};
+  hosting::Platform platform{settings,    database, secrets,     http,   sites,
+                             connections, journal,  host,        queue,  records,
+                             backups,     catalog,  preferences, folder, [this] { prune_audit(); }};
+  jobs::Types job_types = hosting::job_types(platform);
+
   panel::Services panel{services, platform, job_types, audit};
 };
 

@@ -102,6 +102,20 @@ class CommandLine {
                       "Their address (default: the panel's defaultAdminEmail)");
     create.add_option("--domain", given_.domains, "A name that it answers to; may be repeated")
         ->allow_extra_args(false);
+    auto& imported =
+        add(site, "import", "Host a staging copy of another host's export",
+            {"platen site import shop.zip shop.sql.gz", "platen site import backup.tar.gz --name shop"},
+            import_site);
+    imported.add_option("ARCHIVE", given_.name, "Its files, as a zip or a tar")
+        ->required()
+        ->check(CLI::ExistingFile);
+    imported.add_option("DUMP", given_.dump, "Its SQL, compressed or not, unless the archive holds that")
+        ->check(CLI::ExistingFile);
+    imported.add_option("--name", given_.slug, "Its permanent name (default: the archive's)")
+        ->type_name("SLUG");
+    imported.add_option("--php", given_.php, "Its version of PHP (default: that of new sites)")
+        ->type_name("VERSION");
+
     auto& connect =
         add(site, "connect", "Check a site and store its credential",
             {"platen site connect example.com", "platen site connect example.com --user maria --name shop"},
@@ -171,6 +185,16 @@ class CommandLine {
 
     add(root_, "down", "Stop the hosted sites, with their database and web server", {"platen down"},
         stop_services);
+
+    auto& recovery =
+        *root_
+             .add_subcommand(
+                 "recover", "Bring a panel and its sites back from off-site backups, in an empty data folder")
+             ->footer(
+                 "It asks for the destination's passphrase.\n\nExamples:\n  platen recover destination.json");
+    recovery.add_option("FILE", given_.name, "The destination as JSON: its provider, config and secrets")
+        ->required();
+    recovery.callback([this] { chosen_ = [this] { return recover(data_folder(), given_); }; });
 
     // Platen runs these two itself, so no help lists them.
     add(root_, "run-jobs", "", {}, run_jobs).group("");

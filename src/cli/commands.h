@@ -33,6 +33,9 @@ struct Arguments {
   std::string title;
   std::string email;
   Strings domains;
+  std::string slug;
+  std::string dump;
+  std::string php;
 
   Strings sites;
   std::string expires;
@@ -51,6 +54,9 @@ int call_ability(App& app, const Arguments& arguments);
 
 int call_panel(App& app, const Arguments& arguments);
 int create_site(App& app, const Arguments& arguments);
+int import_site(App& app, const Arguments& arguments);
+/// It replaces the store, so it opens that itself.
+int recover(const std::filesystem::path& folder, const Arguments& arguments);
 int stop_services(App& app, const Arguments& arguments);
 /// The other end of a JobProcess.
 int run_jobs(App& app, const Arguments& arguments);

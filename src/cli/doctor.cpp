@@ -89,6 +89,10 @@ void check_hosting(App& app, Findings& findings) {
           "Run Platen as root, or in a systemd unit with Delegate=yes.");
     }
   }
+  if (const Strings wanted = texts_of(at(machine, "wanted")); !wanted.empty()) {
+    findings.warn("Updates need rsync, and off-site backups need rclone.",
+                  "Install them: apt install " + join(wanted, " "));
+  }
   check_sources(app);
   if (const Strings stopped = texts_of(at(machine, "stopped"));
       !stopped.empty() && !app.records.hosted().empty()) {

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/job_process.h"
+#include "cli/panel_calls.h"
 #include "cli/terminal.h"
 #include "host/actions.h"
 #include "host/files/worker.h"
@@ -13,14 +14,6 @@
 
 namespace platen::cli {
 namespace {
-
-gate::Caller owner(const App& app, const Arguments& arguments) {
-  gate::Caller caller = app.local_caller(
-      "cli", arguments.access.empty() ? access::Level::full : access::parse_level(arguments.access),
-      arguments.site);
-  caller.is_owner = true;
-  return caller;
-}
 
 void write_out(std::string_view bytes) {
   if (!(std::cout << bytes << std::flush)) throw Error(500, "The output cannot be written.");
@@ -43,7 +36,27 @@ panel::Reply call_api(App& app, const gate::Caller& caller, const std::string& m
               details.is_null() ? "" : dump(details));
 }
 
-/// Shows a job's log until it ends, and then puts its last state in `job`. Returns whether it succeeded.
+/// Hands a file to the host whole, so the limit of the API's uploads does not apply. Gives its id.
+std::string upload(App& app, const std::filesystem::path& file) {
+  const auto size = std::filesystem::file_size(file);
+  if (size == 0) throw Error(400, fmt::format("{} is empty.", file.string()), "Export or download it again.");
+  say(fmt::format("Reading {} ({} MB).", file.filename().string(), size / megabyte));
+  std::string id = random_uuid();
+  app.host.call("upload.append", {{"name", id}, {"offset", 0}, {"size", size}, {"length", size}},
+                {.input = file_source(file)});
+  return id;
+}
+
+}  // namespace
+
+gate::Caller owner(const App& app, const Arguments& arguments) {
+  gate::Caller caller = app.local_caller(
+      "cli", arguments.access.empty() ? access::Level::full : access::parse_level(arguments.access),
+      arguments.site);
+  caller.is_owner = true;
+  return caller;
+}
+
 bool follow(App& app, const gate::Caller& caller, Json& job) {
   const auto show = [](const Array& lines) {
     for (const Json& line : lines) say(text_of(at(line, "message")));
@@ -53,8 +66,6 @@ bool follow(App& app, const gate::Caller& caller, Json& job) {
   job = panel::describe_job(app.panel, caller, ended);
   return ended.status == jobs::Status::succeeded;
 }
-
-}  // namespace
 
 int call_panel(App& app, const Arguments& arguments) {
   const gate::Caller caller = owner(app, arguments);
@@ -101,6 +112,39 @@ int create_site(App& app, const Arguments& arguments) {
         {{"ADDRESS", "USER", "PASSWORD"},
          {text_of(at(made, "url")), text_of(at(made, "adminUser")), text_of(at(made, "adminPassword"))}});
     say("The site serves from now on. Keep `platen serve` running for its cron and nightly backups.");
+  }
+  return 0;
+}
+
+int import_site(App& app, const Arguments& arguments) {
+  const std::string stem =
+      split(std::filesystem::path(arguments.name).filename().string() + ".site", ".").front();
+  Object wishes{{"slug", arguments.slug.empty() ? trim(slugify(stem).substr(0, 32), "-") : arguments.slug}};
+  if (arguments.slug.empty() && text_of(wishes["slug"]).size() < 3)
+    throw Error(400, "The archive's name gives no slug.", "Give one with --name.");
+  if (!arguments.php.empty()) wishes["phpVersion"] = arguments.php;
+  const std::shared_ptr<void> discard(nullptr, [&](void*) {
+    try {
+      app.host.call("upload.discard", {{"names", Array{at(wishes, "archive"), at(wishes, "dump")}}});
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): housekeeping removes them.
+    }
+  });
+  wishes["archive"] = upload(app, arguments.name);
+  if (!arguments.dump.empty()) wishes["dump"] = upload(app, arguments.dump);
+
+  const gate::Caller caller = owner(app, arguments);
+  const JobProcess job_process(app);
+  Json job = at(call_api(app, caller, "POST", "/api/sites/import", dump(wishes)).body, "job");
+  if (!follow(app, caller, job)) throw Error(500, "The site was not imported. " + text_of(at(job, "error")));
+  Object made{{"slug", wishes["slug"]}};
+  assign(made, members_of(at(job, "result")));
+  if (arguments.json) {
+    print_json(made);
+  } else {
+    print_table({{"SITE", "ADDRESS", "USER", "PASSWORD"},
+                 {text_of(made["slug"]), text_of(made["url"]), text_of(made["visitorUser"]),
+                  text_of(made["visitorPassword"])}});
+    say("It is a staging copy, which sends no mail and makes no outside request until it goes live.");
   }
   return 0;
 }

@@ -9,7 +9,8 @@
 #include "gateway/caller_tools.h"
 #include "gateway/endpoint.h"
 #include "gateway/tools.h"
-#include "hosting/routines.h"
+#include "hosting/schedules/schedules.h"
+#include "hosting/upkeep.h"
 #include "mcp/stdio_transport.h"
 #include "panel/endpoint.h"
 #include "panel/tools/seven_tools.h"
@@ -67,13 +68,12 @@ int serve(App& app, const Arguments& arguments) {
     return response ? std::move(*response) : answer_other_path();
   });
   const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::permanent);
-  const auto prune_audit = [&] {
-    app.audit.remove_before(now() -
-                            millis(std::chrono::days(app.preferences.number("apiActivityRetentionDays"))));
+  const auto tasks = [&app, upkeep = hosting::upkeep(app.platform, local_address(server.url()))] {
+    auto all = hosting::scheduled_tasks(app.platform);
+    all.push_back(upkeep);
+    return all;
   };
-  const jobs::Scheduler scheduler(app.database,
-                                  hosting::routines(app.platform, local_address(server.url()), prune_audit),
-                                  [&] { return runner.is_in_charge(); });
+  const jobs::Scheduler scheduler(app.database, tasks, [&] { return runner.is_in_charge(); });
   print("Listening on " + server.url());
   int received = 0;
   sigwait(&stop, &received);

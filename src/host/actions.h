@@ -15,15 +15,21 @@ using Actions = std::map<std::string, Action>;
 void serve_machine(const Machine& machine);
 
 void add_backup_actions(Actions& actions);
+void add_cache_actions(Actions& actions);
 void add_check_actions(Actions& actions);
 void add_database_actions(Actions& actions);
 void add_file_actions(Actions& actions);
+void add_import_actions(Actions& actions);
 void add_log_actions(Actions& actions);
 void add_mail_actions(Actions& actions);
+void add_offsite_actions(Actions& actions);
 void add_release_actions(Actions& actions);
 void add_restore_actions(Actions& actions);
+void add_sample_actions(Actions& actions);
 void add_service_actions(Actions& actions);
 void add_site_actions(Actions& actions);
+void add_traffic_actions(Actions& actions);
+void add_update_actions(Actions& actions);
 void add_web_actions(Actions& actions);
 
 }  // namespace platen::host

@@ -18,7 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t max_entries = 200'000;
 constexpr std::int64_t reserve = 1024 * megabyte;
 constexpr std::size_t block = 65536;
 
@@ -34,9 +33,11 @@ class Utf8Locale {
 
 class Reader {
  public:
-  Reader(Formats formats, const std::function<int(archive*)>& open) {
+  Reader(Formats formats, const std::function<int(archive*)>& open)
+      : max_entries_(formats == Formats::zip ? 200'000 : 2'000'000) {
     archive_read_support_format_zip_seekable(handle_.get());
-    if (formats == Formats::any) {
+    if (formats == Formats::any_or_file) archive_read_support_format_raw(handle_.get());
+    if (formats != Formats::zip) {
       archive_read_support_format_tar(handle_.get());
       archive_read_support_filter_all(handle_.get());
     }
@@ -49,8 +50,8 @@ class Reader {
     const int code = archive_read_next_header(handle_.get(), &entry);
     if (code == ARCHIVE_EOF) return nullptr;
     check(code);
-    if (++count_ > max_entries) {
-      throw Error(400, fmt::format("The archive has over {} entries.", max_entries), "Split it.");
+    if (++count_ > max_entries_) {
+      throw Error(400, fmt::format("The archive has over {} entries.", max_entries_), "Split it.");
     }
     const char* stored = archive_entry_pathname(entry);
     const std::string name = replace_all(valid_utf8(stored != nullptr ? stored : "/"), "\\", "/");
@@ -81,7 +82,7 @@ class Reader {
     if (code >= ARCHIVE_WARN) return;
     const char* cause = archive_error_string(handle_.get());
     throw Error(400,
-                fmt::format("The file is damaged, or is no zip archive: {}.",
+                fmt::format("The file is damaged, or is no archive: {}.",
                             cause != nullptr ? cause : "it cannot be read"),
                 "Make it again, without a password.");
   }
@@ -89,6 +90,7 @@ class Reader {
   Utf8Locale locale_;
   std::unique_ptr<archive, decltype(&archive_read_free)> handle_{archive_read_new(), &archive_read_free};
   Path path_;
+  std::int64_t max_entries_;
   std::int64_t count_ = 0;
 };
 

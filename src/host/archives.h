@@ -9,7 +9,11 @@
 
 namespace platen::host {
 
-enum class Formats : std::uint8_t { zip, any };
+enum class Formats : std::uint8_t {
+  zip,
+  any,          ///< A zip, or a tar that may be compressed.
+  any_or_file,  ///< Anything else is one file, which may be compressed too.
+};
 
 struct Unpacked {
   std::int64_t files = 0;

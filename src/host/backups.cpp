@@ -1,5 +1,4 @@
 // Taking, exporting and deleting backups. Each action takes {repository}, and most take {backup}: an id.
-#include <fcntl.h>
 
 #include <algorithm>
 
@@ -14,38 +13,23 @@ namespace {
 
 using Use = Repository::Use;
 
-bool is_of(const Json& snapshot, const Json& backup_id) {
-  return contains(texts_of(at(snapshot, "tags")), Repository::tag_of(backup_id));
-}
-
-/// Backs up the site and its {database}, with {manifest}. Gives {sizeBytes, addedBytes, skipped}, the last
-/// being restic's words about files that went while it read them.
-Json take(const Machine& machine, const Object& arguments, const Streams& streams) {
-  const SiteFolder site(machine, arguments);
-  const Repository repository(machine, arguments, Use::write);
-  const Scratch scratch(machine);
-  const std::string database = text_of(at(arguments, "database"));
-  const auto size = tree_bytes(site.files()) + tree_bytes(machine.home_of("mariadb") / "data" / database);
-  require_space(machine.backups(), size * 3 / 2, "a backup");
-  if (!repository.exists()) repository.create(streams.cancelled);
-
-  // The database first, so that every file it names is there when the files are read.
-  const Descriptor dumped(scratch.path() / "db.sql", O_WRONLY | O_CREAT);
-  dump_database(
-      machine, site, database,
-      {.output = [&](std::string_view piece) { dumped.write_all(piece); }, .cancelled = streams.cancelled});
-  write_file(scratch.path() / "manifest.json", dump_indented(at(arguments, "manifest")) + "\n");
-  make_folder(scratch.path() / "files");
+/// Writes the snapshot of {backup}: what `scratch` holds, `files`, and {manifest}. Gives {sizeBytes,
+/// addedBytes, skipped}, the last being restic's words about files that went while it read them.
+Json write_snapshot(const Repository& repository, const Path& scratch, const Path& files,
+                    const Object& arguments, const Cancelled& cancelled) {
+  if (!repository.exists()) repository.create(cancelled);
+  write_file(scratch / "manifest.json", dump_indented(at(arguments, "manifest")) + "\n");
+  make_folder(scratch / "files");
 
   const Command command = repository.restic(
       {"backup", "--json", "--quiet", "--host=platen", "--tag=" + Repository::tag_of(at(arguments, "backup")),
-       "--exclude=/site/files/.platen-*", "/site"},
-      Sandbox::caretaker().show(scratch.path(), "/site").show(site.files(), "/site/files"));
+       "--tag=of-" + text_of(at(arguments, "manifest", "slug")), "--exclude=/site/files/.platen-*", "/site"},
+      Sandbox::caretaker().show(scratch, "/site").show(files, "/site/files"));
   std::string output;
   std::string skipped;
   try {
     run_or_throw("write the backup", command,
-                 {.output = append_to(output, megabyte), .cancelled = streams.cancelled});
+                 {.output = append_to(output, megabyte), .cancelled = cancelled});
   } catch (const Error& error) {
     // restic then has written the snapshot, and says so in its summary.
     if (!contains(output, R"("summary")")) throw;
@@ -57,25 +41,48 @@ Json take(const Machine& machine, const Object& arguments, const Streams& stream
                 {"skipped", skipped}};
 }
 
+/// Backs up the site and its {database}.
+Json take(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const SiteFolder site(machine, arguments);
+  const Repository repository(machine, arguments, Use::add);
+  const Scratch scratch(machine);
+  const std::string database = text_of(at(arguments, "database"));
+  const auto size = tree_bytes(site.files()) + database_bytes(machine, database);
+  require_space(machine.backups(), size * 3 / 2, "a backup");
+
+  // The database first, so that every file it names is there when the files are read.
+  dump_database(machine, site, database, scratch.path() / "db.sql", streams.cancelled);
+  return write_snapshot(repository, scratch.path(), site.files(), arguments, streams.cancelled);
+}
+
+/// Backs up the files of the tar that is its input.
+Json take_input(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const Repository repository(machine, arguments, Use::add);
+  const Scratch scratch(machine);
+  const Path files = scratch.path() / "files";
+  make_folder(files);
+  run_or_throw("gather the backup", {{"tar", "--extract", "--directory", files}},
+               {.input = streams.input, .cancelled = streams.cancelled});
+  return write_snapshot(repository, scratch.path(), files, arguments, streams.cancelled);
+}
+
 /// Gives {sizeBytes} if the backup's snapshot was written, and otherwise null.
 Json find(const Machine& machine, const Object& arguments, const Streams& streams) {
-  const Repository repository(machine, arguments, Use::write);  // Which waits for one that is being written.
-  for (const Json& snapshot : repository.snapshots(streams.cancelled)) {
-    if (!is_of(snapshot, at(arguments, "backup"))) continue;
-    const Json sizes = parse_json(
-        output_of("measure the backup", repository.restic({"stats", "--json", text_of(at(snapshot, "id"))})));
-    return Object{{"sizeBytes", at(sizes, "total_size")}};
-  }
-  return nullptr;
+  const Repository repository(machine, arguments, Use::add);  // Which waits for one that is being written.
+  const Json snapshot = repository.snapshot_of(at(arguments, "backup"), streams.cancelled);
+  if (snapshot.is_null()) return nullptr;
+  const Json sizes = parse_json(
+      output_of("measure the backup", repository.restic({"stats", "--json", text_of(at(snapshot, "id"))})));
+  return Object{{"sizeBytes", at(sizes, "total_size")}};
 }
 
 /// Deletes {backups}, and frees the space that only they took.
 Json forget(const Machine& machine, const Object& arguments, const Streams& streams) {
-  const Repository repository(machine, arguments, Use::write);
+  const Repository repository(machine, arguments, Use::erase);
   const Array snapshots = repository.snapshots(streams.cancelled);
   Strings doomed;
   for (const Json& snapshot : snapshots) {
-    const auto is_this = [&](const Json& id) { return is_of(snapshot, id); };
+    const auto is_this = [&](const Json& id) { return Repository::is_of(snapshot, id); };
     if (std::ranges::any_of(items_of(at(arguments, "backups")), is_this)) {
       doomed.push_back(text_of(at(snapshot, "id")));
     }
@@ -118,6 +125,7 @@ Json send(const Machine& machine, const Object& arguments, const Streams& stream
 
 void add_backup_actions(Actions& actions) {
   actions["backup.take"] = take;
+  actions["backup.take_input"] = take_input;
   actions["backup.find"] = find;
   actions["backup.forget"] = forget;
   actions["backup.send"] = send;

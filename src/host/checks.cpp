@@ -20,9 +20,12 @@ namespace fs = std::filesystem;
 Strings php_versions() {
   static const Pattern program(R"(php-fpm(\d\.\d))");
   Strings versions;
-  for (const auto& entry : fs::directory_iterator("/usr/sbin")) {
-    const auto parts = program.groups(entry.path().filename().string());
-    if (parts && is_installed("php" + parts->front())) versions.push_back(parts->front());
+  std::error_code missing;
+  for (const char* folder : {"/usr/sbin", "/usr/local/sbin"}) {
+    for (const auto& entry : fs::directory_iterator(folder, missing)) {
+      const auto parts = program.groups(entry.path().filename().string());
+      if (parts && is_installed("php" + parts->front())) versions = united(versions, *parts);
+    }
   }
   std::ranges::sort(versions);
   return versions;
@@ -51,8 +54,9 @@ Json describe(const Machine& /*machine*/, const Object& /*arguments*/, const Str
   return Object{{"phpVersions", array_of(php_versions())}, {"missingPackages", array_of(missing_packages())}};
 }
 
-/// Throws unless a sandbox can be made. Gives {root, limits, stopped}: the cgroup controllers that can be
-/// used, and the shared services that should run and do not.
+/// Throws unless a sandbox can be made. Gives {root, limits, stopped, wanted}: the cgroup controllers that
+/// can be used, the shared services that should run and do not, and the missing packages that only some work
+/// needs.
 Json examine(const Machine& machine, const Object& /*arguments*/, const Streams& /*streams*/) {
   require_programs();
   try {
@@ -71,7 +75,12 @@ Json examine(const Machine& machine, const Object& /*arguments*/, const Streams&
       stopped.emplace_back(name);
     }
   }
-  return Object{{"root", is_root()}, {"limits", array_of(limits)}, {"stopped", array_of(stopped)}};
+  Strings wanted{"rclone", "rsync"};
+  std::erase_if(wanted, is_installed);
+  return Object{{"root", is_root()},
+                {"limits", array_of(limits)},
+                {"stopped", array_of(stopped)},
+                {"wanted", array_of(wanted)}};
 }
 
 }  // namespace
@@ -81,6 +90,11 @@ void require_programs() {
   if (missing.empty()) return;
   throw Error(409, "This machine lacks programs that hosting needs.",
               fmt::format("Install them: apt install {}", join(missing, " ")));
+}
+
+void require_program(const std::string& program, const std::string& package) {
+  if (!is_installed(program))
+    throw Error(409, fmt::format("This machine lacks {}.", program), "Install it: apt install " + package);
 }
 
 void add_check_actions(Actions& actions) {

@@ -1,13 +1,17 @@
 #include "host/database.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include "base/descriptor.h"
 #include "base/files.h"
 #include "base/pattern.h"
 #include "base/secrets.h"
 #include "host/actions.h"
 #include "host/assets.h"
 #include "host/sandbox.h"
+#include "host/scratch.h"
 
 namespace platen::host {
 namespace {
@@ -40,15 +44,36 @@ void administer(const Machine& machine, const std::string& sql) {
                {.input = source_of("SET lock_wait_timeout = 60; " + sql)});
 }
 
-/// Takes {database}, which it makes if that is missing, and {password}, which it gives the site's user.
-Json grant(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+void admit(const Machine& machine, const std::string& database, const std::string& user,
+           const std::string& password) {
   administer(
       machine,
       fmt::format(
           "CREATE DATABASE IF NOT EXISTS `{0}`; CREATE USER IF NOT EXISTS {1}@localhost IDENTIFIED BY '{2}';"
           "ALTER USER {1}@localhost IDENTIFIED BY '{2}'; GRANT ALL ON `{0}`.* TO {1}@localhost;",
-          plain(text_of(at(arguments, "database"))), database_user_of(SiteFolder(machine, arguments)),
-          plain(text_of(at(arguments, "password")))));
+          plain(database), user, plain(password)));
+}
+
+void destroy(const Machine& machine, const std::string& database, const std::string& user) {
+  administer(machine,
+             fmt::format("DROP USER IF EXISTS {1}@localhost; KILL USER {1}; DROP DATABASE IF EXISTS `{0}`;",
+                         plain(database), user));
+}
+
+void load(const Machine& machine, uid_t user, const Path& etc, const std::string& name,
+          const Streams& streams) {
+  run_or_throw("load the database",
+               client(machine, user, etc,
+                      {"bash", "-o", "pipefail", "-c", R"(LC_ALL=C sed -E "$0" | "$@")",
+                       assets().at("dump-edits.sed"), "mariadb", as_client, "--binary-mode",
+                       "--max-allowed-packet=1G", "--default-character-set=utf8mb4", plain(name)}),
+               streams);
+}
+
+/// Takes {database}, which it makes if that is missing, and {password}, which it gives the site's user.
+Json grant(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  admit(machine, text_of(at(arguments, "database")), database_user_of(SiteFolder(machine, arguments)),
+        text_of(at(arguments, "password")));
   return nullptr;
 }
 
@@ -63,10 +88,7 @@ Json revoke(const Machine& machine, const Object& arguments, const Streams& /*st
 
 /// Destroys the site's user and its {database}.
 Json remove(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
-  administer(machine,
-             fmt::format("DROP USER IF EXISTS {1}@localhost; KILL USER {1}; DROP DATABASE IF EXISTS `{0}`;",
-                         plain(text_of(at(arguments, "database"))),
-                         database_user_of(SiteFolder(machine, arguments))));
+  destroy(machine, text_of(at(arguments, "database")), database_user_of(SiteFolder(machine, arguments)));
   return nullptr;
 }
 
@@ -88,8 +110,7 @@ Service define_database(const Machine& machine, const Cancelled& cancelled) {
   // Without root every site is the same user to the system, so the administrator too needs a password.
   create_private_file(home / "password", random_token());
   const std::string password = plain(read_file(home / "password", megabyte));
-  write_file(home / "etc/client.cnf", fmt::format("[client]\nuser = root\npassword = {}\n", password), 0600,
-             database_user);
+  write_file(home / "etc/client.cnf", client_config("root", password), 0600, database_user);
   write_file(
       home / "etc/start.sql",
       fmt::format(
@@ -126,8 +147,8 @@ std::string database_user_of(const SiteFolder& site) {
   return fmt::format("site{}", site.user - first_user);
 }
 
-void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name,
-                   const Streams& streams) {
+void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name, const Path& file,
+                   const Cancelled& cancelled) {
   // A transaction holds only InnoDB tables still. Any other kind needs a lock, which writers wait for.
   const char* question =
       "--execute=SELECT count(*) FROM information_schema.tables "
@@ -136,25 +157,54 @@ void dump_database(const Machine& machine, const SiteFolder& site, const std::st
       output_of("read the database",
                 client(machine, site.user, site.etc(),
                        {"mariadb", as_client, "--skip-column-names", question, plain(name)}),
-                {.cancelled = streams.cancelled}) == "0\n";
+                {.cancelled = cancelled}) == "0\n";
+  const Descriptor dumped(file, O_WRONLY | O_CREAT | O_TRUNC);
   run_or_throw("dump the database",
                client(machine, site.user, site.etc(),
                       {"mariadb-dump", as_client, all_innodb ? "--single-transaction" : "--lock-tables",
                        "--routines", "--events", "--hex-blob", "--skip-dump-date",
                        "--default-character-set=utf8mb4", "--max-allowed-packet=1G", name}),
-               streams);
+               {.output = [&](std::string_view piece) { dumped.write_all(piece); }, .cancelled = cancelled});
 }
 
 void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,
                    const Streams& streams) {
-  // Around its views, triggers and routines a dump names the user and the database that it was taken from.
-  const char* edits = R"(/^(\/\*!|CREATE DEFINER)/ s/DEFINER=`[^`]*`@`[^`]*`/DEFINER=CURRENT_USER/; )"
-                      R"(s/^ALTER DATABASE `[^`]*`/ALTER DATABASE/)";
-  run_or_throw("load the database",
-               client(machine, site.user, site.etc(),
-                      {"bash", "-o", "pipefail", "-c", R"(LC_ALL=C sed -E "$0" | "$@")", edits, "mariadb",
-                       as_client, "--binary-mode", "--max-allowed-packet=1G", plain(name)}),
-               streams);
+  load(machine, site.user, site.etc(), name, streams);
+}
+
+Strings tables_of(const Machine& machine, const std::string& name) {
+  return split(
+      output_of("read the database",
+                client(machine, database_user, machine.home_of("mariadb") / "etc",
+                       {"mariadb", as_client, "--skip-column-names", "--execute=SHOW TABLES", plain(name)})),
+      "\n");
+}
+
+Strings try_dump(const Machine& machine, const Path& file, const Cancelled& cancelled) {
+  const std::string name = "drill";
+  const std::string password = random_token();
+  const Descriptor alone = lock_file(machine.folder / "drill.lock", LOCK_EX);
+  const Scratch scratch(machine);
+  write_file(scratch.path() / "client.cnf", client_config(name, password), 0600, drill_user);
+  destroy(machine, name, name);  // What a drill that was killed has left.
+  admit(machine, name, name, password);
+  try {
+    load(machine, drill_user, scratch.path(), name, {.input = file_source(file), .cancelled = cancelled});
+  } catch (const Error&) {
+    destroy(machine, name, name);
+    throw;
+  }
+  Strings tables = tables_of(machine, name);
+  destroy(machine, name, name);
+  return tables;
+}
+
+std::int64_t database_bytes(const Machine& machine, const std::string& name) {
+  return tree_bytes(machine.home_of("mariadb") / "data" / plain(name));
+}
+
+std::string client_config(const std::string& user, const std::string& password) {
+  return fmt::format("[client]\nuser = {}\npassword = {}\n", user, password);
 }
 
 void add_database_actions(Actions& actions) {

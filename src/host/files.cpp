@@ -1,5 +1,7 @@
 // The machine's side of the file actions: it starts the worker of files/ in the site's sandbox, and holds on
 // to what changes have displaced, out of the site's reach.
+#include "host/files.h"
+
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -11,6 +13,7 @@
 #include "host/actions.h"
 #include "host/files/paths.h"
 #include "host/host.h"
+#include "host/page_cache.h"
 #include "host/sandbox.h"
 
 namespace platen::host {
@@ -35,20 +38,14 @@ void withdraw_keeps(const SiteFolder& site) {
   }
 }
 
-Json call_worker(const Machine& machine, const SiteFolder& site, const Object& arguments,
-                 const Streams& streams) {
-  Sandbox sandbox = Sandbox::of_site(machine, site);
-  // After an upgrade this is the new program.
-  sandbox.show(replace_all(fs::read_symlink(own_program()), " (deleted)", ""), "/opt/platen-files");
-  return Host(sandbox.command({{"/opt/platen-files", "host", "--files"}}))
-      .call(text_of(at(arguments, "action")), arguments, streams);
-}
-
 /// Runs the worker's {action}. One that changes files names its {keep}.
 Json relay(const Machine& machine, const Object& arguments, const Streams& streams) {
   static const Pattern token(R"([\w-]+)");
   const SiteFolder site(machine, arguments);
-  if (!arguments.contains("keep")) return call_worker(machine, site, arguments, streams);
+  const auto work = [&] {
+    return call_worker(Sandbox::of_site(machine, site), text_of(at(arguments, "action")), arguments, streams);
+  };
+  if (!arguments.contains("keep")) return work();
   if (!token.matches(text_of(at(arguments, "keep")))) {
     throw Error(400, "The request to the host has a malformed keep.");
   }
@@ -58,7 +55,7 @@ Json relay(const Machine& machine, const Object& arguments, const Streams& strea
   std::error_code none_yet;
   fs::rename(undo_of(site) / name, site.files() / name, none_yet);
   try {
-    Json result = call_worker(machine, site, arguments, streams);
+    Json result = at(arguments, "action") == "apply" ? emptying_page_cache(site, work) : work();
     withdraw_keeps(site);
     return result;
   } catch (const Error&) {
@@ -110,6 +107,13 @@ Json reassign(const Machine& machine, const Object& arguments, const Streams& st
 }
 
 }  // namespace
+
+Json call_worker(Sandbox sandbox, const std::string& action, const Object& arguments,
+                 const Streams& streams) {
+  // After an upgrade this is the new program.
+  sandbox.show(replace_all(fs::read_symlink(own_program()), " (deleted)", ""), "/opt/platen-files");
+  return Host(sandbox.command({{"/opt/platen-files", "host", "--files"}})).call(action, arguments, streams);
+}
 
 void add_file_actions(Actions& actions) {
   actions["files.relay"] = relay;

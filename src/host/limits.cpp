@@ -20,12 +20,6 @@ namespace fs = std::filesystem;
 const Strings controllers{"memory", "pids", "cpu"};
 constexpr int cpu_period = 100'000;
 
-/// Files in /proc and /sys do not say how long they are.
-std::string text_in(const Path& file) {
-  const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
-  return opened ? opened.read_some() : "";
-}
-
 bool may_use(const Path& group) {
   return access(group.c_str(), W_OK) == 0 && access((group / "cgroup.procs").c_str(), W_OK) == 0;
 }
@@ -34,7 +28,7 @@ bool may_use(const Path& group) {
 ControlGroups find_unified(const Path& mount, Path own, const std::string& name) {
   for (;; own = own.parent_path()) {
     const Path group = mount / own;
-    const Strings offered = split(text_in(group / "cgroup.subtree_control"), " \n");
+    const Strings offered = split(small_text(group / "cgroup.subtree_control"), " \n");
     ControlGroups found{.unified = true};
     for (const auto& controller : controllers) {
       if (may_use(group) && contains(offered, controller)) found.folders[controller] = group / name;
@@ -63,9 +57,9 @@ ControlGroups ControlGroups::find(const Path& mounts, const std::string& members
 }
 
 ControlGroups ControlGroups::of(const Machine& machine) {
-  const auto stored = try_parse_json(text_in(machine.folder / "cgroups.json"));
+  const auto stored = try_parse_json(small_text(machine.folder / "cgroups.json"));
   if (!stored) {
-    return find("/sys/fs/cgroup", text_in("/proc/self/cgroup"),
+    return find("/sys/fs/cgroup", small_text("/proc/self/cgroup"),
                 "platen-" + hash_of(machine.folder.string()).substr(0, 12));
   }
   ControlGroups groups{.unified = is_true(at(*stored, "unified"))};

@@ -35,14 +35,7 @@ std::string access_line(const std::string& json) {
 Json read_log(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
   const SiteFolder site(machine, arguments);
   const bool is_access = at(arguments, "kind") == "access";
-  std::vector<Path> files;
-  if (is_access) {
-    files = {access_log(machine, site.slug)};
-  } else if (const Path folder = Service(machine, site.service()).log_folder(); exists(folder)) {
-    // svlogd names the older files @TIME.s, which sort before "current".
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) files.push_back(entry.path());
-    std::ranges::sort(files);
-  }
+  const auto files = is_access ? std::vector{access_log(machine, site.slug)} : php_logs(machine, site);
   const std::string wanted = fold(text_of(at(arguments, "search")));
   return array_of(last_lines(files, static_cast<std::size_t>(integer_of(at(arguments, "lines")).value_or(0)),
                              [&](const std::string& line) {
@@ -74,6 +67,18 @@ Strings last_lines(const std::vector<Path>& files, std::size_t count,
 
 Path access_log(const Machine& machine, const std::string& slug) {
   return machine.logs() / "access" / slug / "access.log";
+}
+
+std::vector<Path> php_logs(const Machine& machine, const SiteFolder& site) {
+  std::vector<Path> files;
+  std::error_code none;
+  // svlogd names the older files @TIME.s, which sort before "current".
+  for (const auto& entry :
+       std::filesystem::directory_iterator(Service(machine, site.service()).log_folder(), none)) {
+    files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 void add_log_actions(Actions& actions) {

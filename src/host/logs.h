@@ -15,4 +15,7 @@ Strings last_lines(const std::vector<Path>& files, std::size_t count,
 
 Path access_log(const Machine& machine, const std::string& slug);
 
+/// Those of the site's PHP, oldest first.
+std::vector<Path> php_logs(const Machine& machine, const SiteFolder& site);
+
 }  // namespace platen::host

@@ -54,6 +54,15 @@ bool write_file(const Path& file, std::string_view content, unsigned mode, uid_t
   return true;
 }
 
+std::string small_text(const Path& file) {
+  const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  try {
+    return opened ? opened.read_some() : "";
+  } catch (const Error&) {
+    return "";  // A process that has just ended.
+  }
+}
+
 void remove_tree(const Path& path) {
   const auto status = fs::symlink_status(path);
   if (!fs::exists(status)) return;

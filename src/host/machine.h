@@ -22,6 +22,7 @@ inline constexpr uid_t first_user = 1'900'000'000;
 inline constexpr uid_t web_user = first_user;
 inline constexpr uid_t database_user = first_user - 1;
 inline constexpr uid_t mail_user = first_user - 2;
+inline constexpr uid_t drill_user = first_user - 3;
 
 struct Machine {
   Path folder;
@@ -37,8 +38,8 @@ struct Machine {
   Path home_of(const std::string& service) const { return folder / service; }
 };
 
-/// One site's folder. The site can write only inside `files`, `run` and `tmp`, and outside its sandbox no
-/// path through those can be trusted.
+/// One site's folder. The site can write only inside `files`, `cache`, `run` and `tmp`, and outside its
+/// sandbox no path through those can be trusted.
 struct SiteFolder {
   /// The site that `arguments` name by "slug" and "id".
   SiteFolder(const Machine& machine, const Object& arguments);
@@ -51,6 +52,7 @@ struct SiteFolder {
   Path etc() const { return folder / "etc"; }
   Path run() const { return folder / "run"; }
   Path tmp() const { return folder / "tmp"; }
+  Path cache() const { return folder / "cache"; }
   std::string service() const { return "php-" + slug; }
 };
 
@@ -61,6 +63,9 @@ void make_folder(const Path& folder, uid_t owner = 0);
 
 /// Puts a file in place, whole or not at all, unless it has this content already. Returns whether it did.
 bool write_file(const Path& file, std::string_view content, unsigned mode = 0644, uid_t owner = 0);
+
+/// The first 64 KB of a file, or "" if it cannot be read. It serves /proc and /sys, whose files have no size.
+std::string small_text(const Path& file);
 
 /// Removes a file or a folder, whatever its modes, following no link. One that is missing is no fault.
 void remove_tree(const Path& path);

@@ -1,4 +1,6 @@
 // WordPress and WP-CLI: fetching them, and making a new site's files.
+#include "host/releases.h"
+
 #include <fmt/format.h>
 #include <sys/file.h>
 
@@ -101,17 +103,8 @@ Path unpacked(const Machine& machine, const Path& archive) {
   return folder;
 }
 
-std::string wp_config() {
-  std::string salts;
-  for (const char* purpose : {"AUTH", "SECURE_AUTH", "LOGGED_IN", "NONCE"}) {
-    for (const char* part : {"KEY", "SALT"}) {
-      salts += fmt::format("define('{}_{}', '{}');\n", purpose, part, random_token());
-    }
-  }
-  return replace_all(assets().at("wp-config.php.in"), "{salts}", salts);
-}
-
-/// Fills a new site's folder from {wordpress}, and makes sure of {wpCli}: the two settings.
+/// Makes sure of {wpCli}, and fills a new site's folder from {wordpress} if that is given: the two settings.
+/// With {coreOnly} it adds just what the folder lacks.
 Json populate(const Machine& machine, const Object& arguments, const Streams& streams) {
   const SiteFolder site(machine, arguments);
   // Held to the end, so that no newer release takes this one's place while it is copied.
@@ -119,27 +112,54 @@ Json populate(const Machine& machine, const Object& arguments, const Streams& st
   const Path wp_cli =
       fetch(machine, {"hosting.wp_cli", text_of(at(arguments, "wpCli")), "sha512"}, streams.cancelled);
   write_file(machine.tools() / "wp-cli.phar", read_file(wp_cli, largest_release));
+  if (!arguments.contains("wordpress")) return nullptr;
+
   const Path source =
       fetch(machine, {"hosting.wordpress", text_of(at(arguments, "wordpress")), "sha1"}, streams.cancelled);
   const Path wordpress = wordpress_in(fs::is_directory(source) ? source : unpacked(machine, source));
 
-  const char* script =
-      R"(cp -R --preserve=timestamps --no-preserve=mode /wordpress/. . && )"
-      R"(rm -rf wp-config.php wp-content/plugins/akismet wp-content/plugins/hello.php wp-content/plugins/hello-dolly && )"
-      R"(mkdir -p wp-content/mu-plugins wp-content/plugins wp-content/uploads && )"
-      R"((umask 077 && cat >wp-config.php) && )"
-      R"({ [ -z "$0" ] || chown -hR "$0:$0" .; })";
+  const std::string copy = "cp -R --preserve=timestamps --no-preserve=mode ";
+  const std::string whole = copy +
+                            "/wordpress/. . && "
+                            "rm -rf wp-config.php wp-content/plugins/akismet wp-content/plugins/hello.php "
+                            "wp-content/plugins/hello-dolly && "
+                            "mkdir -p wp-content/mu-plugins wp-content/plugins wp-content/uploads && (umask "
+                            "077 && cat >wp-config.php)";
+  const std::string core =
+      R"(for part in /wordpress/*; do [ -e "${part##*/}" ] || )" + copy + R"("$part" . || exit; done)";
+  const std::string script =
+      (is_true(at(arguments, "coreOnly")) ? core : whole) + R"( && { [ -z "$0" ] || chown -hR "$0:$0" .; })";
   run_or_throw("copy WordPress",
                Sandbox::caretaker()
                    .show(wordpress, "/wordpress")
                    .share(site.files(), site_root)
                    .with({"--chdir", site_root})
                    .command({{"sh", "-c", script, is_root() ? std::to_string(site.user) : ""}}),
-               {.input = source_of(wp_config()), .cancelled = streams.cancelled});
+               {.input = source_of(wp_config("wp_", {})), .cancelled = streams.cancelled});
   return nullptr;
 }
 
 }  // namespace
+
+std::string wp_config(const std::string& table_prefix, const Object& constants) {
+  Object all;
+  for (const char* purpose : {"AUTH", "SECURE_AUTH", "LOGGED_IN", "NONCE"}) {
+    for (const char* part : {"KEY", "SALT"})
+      all[fmt::format("{}_{}", purpose, part)] = fmt::format("'{}'", random_token());
+  }
+  all["WP_DEBUG"] = "false";
+  assign(all, constants);
+
+  // site.php leaves a constant alone that is defined before it.
+  std::string early;
+  std::string late;
+  for (const auto& [name, value] : all) {
+    (name == "DB_CHARSET" ? early : late) +=
+        fmt::format("define('{}', {});\n", std::string_view(name), text_of(value));
+  }
+  return fmt::format(fmt::runtime(assets().at("wp-config.php.in")), fmt::arg("early", early),
+                     fmt::arg("constants", late), fmt::arg("prefix", table_prefix));
+}
 
 void add_release_actions(Actions& actions) {
   actions["site.populate"] = populate;

@@ -13,8 +13,11 @@ Repository::Repository(const Machine& machine, const Object& arguments, Use use)
     : folder_(machine.backups() / std::to_string(integer_of(at(arguments, "repository")).value())),
       use_(use) {
   make_folder(machine.folder / "locks");
-  lock_ = lock_file(machine.folder / "locks" / folder_.filename(), use == Use::write ? LOCK_EX : LOCK_SH);
-  if (use == Use::read || !fs::exists(folder_ / "locks")) return;
+  const Path lock = machine.folder / "locks" / folder_.filename();
+  readers_lock_ = lock_file(lock, use == Use::erase ? LOCK_EX : LOCK_SH);
+  if (use == Use::read) return;
+  writers_lock_ = lock_file(lock.string() + ".writers", LOCK_EX);
+  if (!fs::exists(folder_ / "locks")) return;
   // Any lock of restic's own is from one that was killed, and it would not wait for it.
   for (const auto& stale : fs::directory_iterator(folder_ / "locks")) fs::remove(stale.path());
 }
@@ -54,15 +57,28 @@ Command Repository::restic(Strings words, Sandbox sandbox) const {
 Command Repository::restic_in(const Path& folder, Strings words, Sandbox sandbox) const {
   words.insert(words.begin(), {"restic", "--repo=/repository", "--password-file=/password", "--no-cache"});
   if (use_ == Use::read) words.emplace_back("--no-lock");
-  return sandbox.share(folder, "/repository")
-      .show(folder_.parent_path() / "password", "/password")
-      .command({words});
+  return show(folder, sandbox).command({words});
+}
+
+Sandbox& Repository::show_to(Sandbox& sandbox) const {
+  return show(folder_, sandbox);
+}
+
+Sandbox& Repository::show(const Path& folder, Sandbox& sandbox) const {
+  return sandbox.share(folder, "/repository").show(folder_.parent_path() / "password", "/password");
 }
 
 Array Repository::snapshots(const Cancelled& cancelled) const {
   if (!exists()) return {};
   return items_of(
       parse_json(output_of("list the backups", restic({"snapshots", "--json"}), {.cancelled = cancelled})));
+}
+
+Json Repository::snapshot_of(const Json& backup_id, const Cancelled& cancelled) const {
+  for (const Json& snapshot : snapshots(cancelled)) {
+    if (is_of(snapshot, backup_id)) return snapshot;
+  }
+  return nullptr;
 }
 
 void Repository::extract(const Json& backup_id, const std::string& part, const Path& target,
@@ -76,6 +92,10 @@ void Repository::extract(const Json& backup_id, const std::string& part, const P
 
 std::string Repository::tag_of(const Json& backup_id) {
   return "backup-" + std::to_string(integer_of(backup_id).value());
+}
+
+bool Repository::is_of(const Json& snapshot, const Json& backup_id) {
+  return contains(texts_of(at(snapshot, "tags")), tag_of(backup_id));
 }
 
 }  // namespace platen::host

@@ -37,15 +37,16 @@ Sandbox Sandbox::of_site(const Machine& machine, const SiteFolder& site) {
   }
   Sandbox sandbox(site.user);
   sandbox.before_ = {site.folder / "limits"};  // Which also opens the filter as descriptor 9.
-  return sandbox.with_network()
-      .share(site.files(), site_root)
+  if (!std::filesystem::exists(site.etc() / "staging"))
+    sandbox.with_network().show(machine.home_of("mail") / "run", "/run/mail");
+  return sandbox.share(site.files(), site_root)
+      .with({"--bind-try", site.cache(), "/var/cache"})
       .share(site.tmp(), "/tmp")
       .show(site.etc(), "/etc/platen")
       .show(site.etc() / "passwd", "/etc/passwd")
       .show(site.etc() / "group", "/etc/group")
       .show(machine.tools(), "/opt/platen")
       .show(machine.home_of("mariadb") / "run", "/run/mysqld")
-      .show(machine.home_of("mail") / "run", "/run/mail")
       .with({"--chdir", site_root, "--hostname", site.slug, "--seccomp", "9"})
       .with({"--setenv", "PATH", "/etc/platen/bin:/usr/local/bin:/usr/bin:/bin"})
       .with({"--setenv", "PHP_INI_SCAN_DIR", ":/etc/platen/php.d"})

@@ -14,7 +14,8 @@ class Sandbox {
   /// One that may read and write any file that it is shown, whatever its owner and mode. It must never run
   /// a site's code.
   static Sandbox caretaker() { return Sandbox(0); }
-  /// What a site's own code gets: its files, its database, its mail and the network, within its limits.
+  /// What a site's own code gets: its files, its database, its mail and the network, within its limits. A
+  /// staging copy gets neither of the last two.
   static Sandbox of_site(const Machine& machine, const SiteFolder& site);
 
   Sandbox& show(const Path& outside, const std::string& inside);

@@ -9,12 +9,20 @@
 #include "host/database.h"
 #include "host/limits.h"
 #include "host/logs.h"
+#include "host/page_cache.h"
 #include "host/sandbox.h"
 
 namespace platen::host {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Leaves it alone for null. Returns whether it is set.
+bool set_flag(const SiteFolder& site, const char* name, const Json& value) {
+  if (value == true) write_file(site.etc() / name, "");
+  if (value == false) fs::remove(site.etc() / name);
+  return fs::exists(site.etc() / name);
+}
 
 /// What site.php reads. It is JSON, so no value can be taken for PHP.
 Object site_settings(const SiteFolder& site, const Object& arguments) {
@@ -28,16 +36,23 @@ Object site_settings(const SiteFolder& site, const Object& arguments) {
                    {"WP_SITEURL", at(arguments, "url")},
                    {"DISABLE_WP_CRON", true},
                    {"FS_METHOD", "direct"}};
-  if (is_true(at(arguments, "offline"))) {
-    assign(constants, {{"WP_HTTP_BLOCK_EXTERNAL", true}, {"AUTOMATIC_UPDATER_DISABLED", true}});
+  const bool is_staging = is_true(at(arguments, "staging"));
+  if (is_staging) constants["WP_ENVIRONMENT_TYPE"] = "staging";
+  if (is_staging || is_true(at(arguments, "offline"))) {
+    assign(constants, {{"WP_HTTP_BLOCK_EXTERNAL", true},
+                       {"WP_ACCESSIBLE_HOSTS", at(arguments, "openHosts")},
+                       {"AUTOMATIC_UPDATER_DISABLED", true}});
   }
-  return {{"constants", constants},
-          {"adminUser", at(arguments, "adminUser")},
-          {"mailFrom", at(arguments, "mailFrom")}};
+  for (const auto& [name, value] : members_of(at(arguments, "constants"))) constants.emplace(name, value);
+
+  Object settings = pick(arguments, {"adminUser", "mailFrom", "nextDomains", "mirror"});
+  settings["constants"] = constants;
+  return settings;
 }
 
-/// Takes {php, url, database, password, adminUser, mailFrom, offline, limits}, and makes all of the site's
-/// folder but its WordPress. Gives whether PHP must be restarted for it.
+/// Takes {php, url, database, password, adminUser, mailFrom, nextDomains, mirror, staging, offline,
+/// openHosts, constants, limits}, and makes all of the site's folder but its WordPress. Gives whether PHP
+/// must be restarted for it.
 Json configure(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
   static const Pattern version(R"(\d\.\d)");
   const SiteFolder site(machine, arguments);
@@ -46,7 +61,8 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
     throw Error(409, fmt::format("PHP {} is not installed.", php),
                 fmt::format("Install php{0}-fpm, php{0}-cli and php{0}-mysql.", php));
   }
-  for (const Path& folder : {site.files(), site.run(), site.tmp()}) make_folder(folder, site.user);
+  for (const Path& folder : {site.files(), site.cache(), site.run(), site.tmp()})
+    make_folder(folder, site.user);
 
   bool changed = false;
   for (const auto& [name, text] : assets()) {
@@ -58,19 +74,21 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
   const auto [user, group] = is_root() ? std::pair(site.user, site.user) : std::pair(getuid(), getgid());
   write_file(site.etc() / "passwd", fmt::format("site:x:{}:{}::/tmp:/bin/sh\n", user, group));
   write_file(site.etc() / "group", fmt::format("site:x:{}:\n", group));
-  write_file(site.etc() / "bin/php", fmt::format("#!/bin/sh\nexec /usr/bin/php{} \"$@\"\n", php), 0755);
+  write_file(site.etc() / "bin/php",
+             fmt::format("#!/bin/sh\nexec {} \"$@\"\n", find_program("php" + php).string()), 0755);
   write_file(site.etc() / "site.json", dump(site_settings(site, arguments)), 0600, site.user);
   write_file(site.etc() / "client.cnf",
-             fmt::format("[client]\nuser = {}\npassword = {}\n", database_user_of(site),
-                         text_of(at(arguments, "password"))),
-             0600, site.user);
+             client_config(database_user_of(site), text_of(at(arguments, "password"))), 0600, site.user);
+  write_file(site.etc() / "requests.lock", "");
+  set_flag(site, "staging", at(arguments, "staging"));
+  empty_page_cache(site);
   write_file(site.folder / "system-calls", system_call_filter());
   if (write_file(site.folder / "limits",
                  ControlGroups::of(machine).script(site.slug, at(arguments, "limits")), 0755)) {
     changed = true;
   }
 
-  const Command fpm{{"/usr/sbin/php-fpm" + php, "--nodaemonize", "--force-stderr", "--fpm-config",
+  const Command fpm{{find_program("php-fpm" + php), "--nodaemonize", "--force-stderr", "--fpm-config",
                      "/etc/platen/php-fpm.conf"}};
   return Service(machine, site.service())
              .define(Sandbox::of_site(machine, site).share(site.run(), "/run/php").command(fpm), "QUIT") ||
@@ -97,9 +115,8 @@ Json state(const Machine& machine, const Object& arguments, const Streams& /*str
   const Service service(machine, site.service());
   Object found{{"php", service.is_running() ? "running" : service.exists() ? "exited" : "missing"}};
   for (const char* flag : {"online", "maintenance"}) {
-    if (at(arguments, flag) == true) write_file(site.etc() / flag, "");
-    if (at(arguments, flag) == false) fs::remove(site.etc() / flag);
-    found[flag] = fs::exists(site.etc() / flag);
+    found[flag] = set_flag(site, flag, at(arguments, flag));
+    if (at(arguments, flag).is_bool()) empty_page_cache(site);
   }
   return found;
 }
@@ -120,7 +137,7 @@ Json remove(const Machine& machine, const Object& arguments, const Streams& /*st
 
 /// Runs one of {wp: words}, {shell: line} and {task: true} as the site, and gives the exit code. With
 /// {readOnly} it cannot change the site's files, and with {asAdministrator} WordPress has that user signed
-/// in.
+/// in. {fetches} lends a staging copy the network, and {environment} is more variables.
 Json run(const Machine& machine, const Object& arguments, const Streams& streams) {
   const SiteFolder site(machine, arguments);
   Command command{{"php", "/etc/platen/task.php"}};
@@ -135,8 +152,15 @@ Json run(const Machine& machine, const Object& arguments, const Streams& streams
     command.environment.emplace_back("PLATEN_AS_ADMINISTRATOR=1");
   }
   Sandbox sandbox = Sandbox::of_site(machine, site);
+  for (const auto& [name, value] : members_of(at(arguments, "environment"))) {
+    command.environment.push_back(fmt::format("{}={}", std::string_view(name), text_of(value)));
+  }
+  if (is_true(at(arguments, "fetches"))) sandbox.with_network();
   if (is_true(at(arguments, "readOnly"))) sandbox.with({"--remount-ro", site_root});
-  return run_command(sandbox.command(command), streams);
+  if (is_true(at(arguments, "readOnly")) || arguments.contains("task"))
+    return run_command(sandbox.command(command), streams);
+  // A command can change files and tables without WordPress knowing.
+  return emptying_page_cache(site, [&] { return run_command(sandbox.command(command), streams); });
 }
 
 }  // namespace

@@ -23,15 +23,6 @@ constexpr auto time_to_start = 60s;
 /// MariaDB may have much to write. PHP and Caddy end their requests after 5 s.
 constexpr auto time_to_stop = 60s;
 
-bool within(std::chrono::seconds patience, const std::function<bool()>& happened) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (!happened()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(10ms);
-  }
-  return true;
-}
-
 void signal_supervisor(const Machine& machine, int number) {
   if (!supervisor_lives(machine)) return;
   const auto id = parse_integer(trim(Descriptor(machine.folder / "supervisor.pid", O_RDONLY).read_some()));
@@ -128,9 +119,11 @@ bool Service::exists() const {
 }
 
 bool Service::is_running() const {
-  if (!control("")) return false;
-  const Descriptor state(open((folder_ / "supervise/stat").c_str(), O_RDONLY | O_CLOEXEC));
-  return state && state.read_some().starts_with("run");
+  return control("") && small_text(folder_ / "supervise/stat").starts_with("run");
+}
+
+std::optional<std::int64_t> Service::process_id() const {
+  return is_running() ? parse_integer(trim(small_text(folder_ / "supervise/pid"))) : std::nullopt;
 }
 
 void Service::start() const {
@@ -179,6 +172,15 @@ void Service::await_end(const std::function<bool()>& ended) const {
   if (within(name_ == "mariadb" ? time_to_stop : 10s, ended)) return;
   control("k");
   if (!within(time_to_stop, ended)) throw Error(500, fmt::format("The service {} does not stop.", name_));
+}
+
+bool within(std::chrono::seconds patience, const std::function<bool()>& happened) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!happened()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(10ms);
+  }
+  return true;
 }
 
 }  // namespace platen::host

@@ -23,6 +23,8 @@ class Service {
   bool define(const Command& command, const std::string& stop_signal) const;
   bool exists() const;
   bool is_running() const;
+  /// Of its first process, while it runs.
+  std::optional<std::int64_t> process_id() const;
 
   /// Keeps it running from now on, after a reboot too.
   void start() const;
@@ -55,5 +57,8 @@ struct SocketPath {
   Descriptor folder;
   std::string text;
 };
+
+/// Waits for something that sends no event. Returns whether it happened.
+bool within(std::chrono::seconds patience, const std::function<bool()>& happened);
 
 }  // namespace platen::host

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "host/actions.h"
+#include "host/logs.h"
 #include "host/sandbox.h"
 #include "host/supervisor.h"
 #include "host/web_config.h"
@@ -26,16 +27,18 @@ void require_free(const std::string& address) {
   setsockopt(trial.number(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   if (bind(trial.number(), reinterpret_cast<const sockaddr*>(&place), sizeof place) == 0) return;
   throw Error(409, system_failure(fmt::format("serve the sites on port {}", port)).what(),
-              "Stop what is listening there, or set hosting.http_port. A port below 1024 needs root.");
+              "Stop what is listening there, or set hosting.http_port and hosting.https_port. A port below "
+              "1024 needs root.");
 }
 
-void load(const Machine& machine, const Path& socket, const std::string& config) {
+void load(const Machine& machine, const Path& socket, const std::string& config, bool anew) {
   const SocketPath socket_path(socket);
   http::Outgoing request{.method = "POST",
                          .url = http::Url::parse("http://localhost/load").value(),
                          .unix_socket = socket_path.text,
                          .body = config};
   request.headers.add("Content-Type", "application/json");
+  if (anew) request.headers.add("Cache-Control", "must-revalidate");
   const http::Response response = http::Client(machine.settings).send(request);
   if (response.status != 200) {
     throw Error(500, "Caddy refused its configuration.").with("output", Json(response.body));
@@ -65,23 +68,58 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   const char* start = "rm -f /run/caddy/admin.sock && exec caddy run --config /etc/platen/caddy.json";
   const bool redefined = service.define(sandbox.command({{"sh", "-c", start}}), "TERM");
 
-  const std::string listen = text_of(at(arguments, "listen"));
-  if (redefined || !fs::exists(home / "listen") || read_file(home / "listen", megabyte) != listen) {
+  const Strings listen = texts_of(at(arguments, "listen"));
+  Strings held = split(small_text(home / "listen"), " ");
+  if (redefined || held.empty() || held.front() != listen.front()) {
     service.stop();
-    require_free(listen);
-    write_file(home / "listen", listen);
+    held.clear();
+  }
+  for (const auto& address : listen) {
+    if (!contains(held, address)) require_free(address);
+  }
+  write_file(home / "listen", join(listen, " "));
+
+  if (const std::string root = text_of(at(arguments, "acme", "root")); !root.empty()) {
+    write_file(home / "etc/acme-root.pem", read_file(machine.folder.parent_path() / root, megabyte));
   }
   const std::string config = dump(caddy_config(arguments));
-  write_file(home / "etc/caddy.json", config);
+  write_file(home / "etc/caddy.json", config, 0600, web_user);
   service.start(home / "run/admin.sock", streams.cancelled);
-  load(machine, home / "run/admin.sock", config);  // Caddy passes over one that it has already.
+  // Caddy passes over a configuration that it has already, and waits ever longer to ask for a certificate
+  // again.
+  load(machine, home / "run/admin.sock", config, is_true(at(arguments, "asksAgain")));
   return nullptr;
+}
+
+/// Waits up to {seconds} for a certificate for each of {domains}. Gives {missing, output}: those that have
+/// none, and what Caddy says of them.
+Json await_certificates(const Machine& machine, const Object& arguments, const Streams& streams) {
+  Strings missing = texts_of(at(arguments, "domains"));
+  within(std::chrono::seconds(integer_of(at(arguments, "seconds")).value()), [&] {
+    if (streams.cancelled()) throw Interrupted();
+    std::error_code none_yet;
+    for (const auto& issuer :
+         fs::directory_iterator(machine.home_of("caddy") / "data/caddy/certificates", none_yet)) {
+      std::erase_if(missing, [&](const std::string& name) {
+        return fs::exists(issuer.path() / name / (name + ".json"));
+      });
+    }
+    return missing.empty();
+  });
+  const auto complaint = [&](const std::string& line) {
+    const Json entry = try_parse_json(line).value_or(nullptr);
+    return contains(missing, text_of(at(entry, "identifier"))) ? text_of(at(entry, "error")) : "";
+  };
+  const Strings said =
+      last_lines({Service(machine, "caddy").log_folder() / "current"}, missing.size(), complaint);
+  return Object{{"missing", array_of(missing)}, {"output", join(said, "\n")}};
 }
 
 }  // namespace
 
 void add_web_actions(Actions& actions) {
   actions["web.configure"] = configure;
+  actions["web.certificates"] = await_certificates;
 }
 
 }  // namespace platen::host

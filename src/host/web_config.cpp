@@ -1,11 +1,14 @@
 #include "host/web_config.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "host/assets.h"
 #include "host/machine.h"
 
 namespace platen::host {
 namespace {
+
+constexpr const char* gateway_path = "^/wp-json/blu/mcp/?$";
 
 /// A list of one, which braces around a JSON value do not always make.
 Array one(const Json& value) {
@@ -47,17 +50,18 @@ Array private_files() {
 Array site_routes(const std::string& gateway) {
   // One set of routes serves every site, so a hundred sites load nearly as fast as one.
   Array routes = parse_json(assets().at("site-routes.json")).as_array();
+  routes.insert(routes.begin() + 1, parse_json(assets().at("page-cache-route.json")));
   if (!gateway.empty()) {
     Json proxy = parse_json(R"({"handler": "reverse_proxy", "flush_interval": -1,
                                 "headers": {"request": {"set": {"Host": ["{http.reverse_proxy.upstream.hostport}"]}}}})");
     proxy.as_object()["upstreams"] = one(Object{{"dial", gateway}});
     routes.insert(routes.begin() + 1,
-                  route(one(path_like("^/wp-json/blu/mcp/?$")),
+                  route(one(path_like(gateway_path)),
                         {Object{{"handler", "rewrite"}, {"uri", "/sites/{http.vars.site}/mcp"}}, proxy}));
   }
   Json php = parse_json(R"({"handler": "reverse_proxy", "trusted_proxies": ["127.0.0.1/32"],
                             "upstreams": [{"dial": "unix//sites/{http.vars.site}/run/php.sock"}],
-                            "transport": {"protocol": "fastcgi", "split_path": [".php"]}})");
+                            "transport": {"protocol": "fastcgi", "split_path": [".php"], "env": {"REMOTE_USER": ""}}})");
   php.at("transport").as_object()["root"] = site_root;
   routes.emplace_back(route(private_files(), one(plain_answer(404, "Not found.\n"))));
   routes.emplace_back(route(one(path_like(R"(\.php$)")), one(php)));
@@ -66,7 +70,47 @@ Array site_routes(const std::string& gateway) {
   return routes;
 }
 
-/// Caddy leaves out cookies and Authorization by itself.
+/// The visitors of a staging copy give its password as the user "staging", and programs may give it in a
+/// header. WordPress sees no password, which it would take for one of its own. The gateway checks its callers
+/// itself.
+Object password_gate(const std::string& password, bool has_gateway) {
+  const Object as_visitor{
+      {"header", Object{{"Authorization", one(Json("Basic " + to_base64("staging:" + password)))}}}};
+  Array admitted{as_visitor, Object{{"header", Object{{"X-Platen-Password", one(Json(password))}}}}};
+  if (has_gateway) admitted.emplace_back(path_like(gateway_path));
+  Object refusal = plain_answer(401, "This is a staging copy, and needs its password.\n");
+  refusal["headers"] = Object{{"WWW-Authenticate", one(R"(Basic realm="Staging")")}};
+  const Json forget = parse_json(R"({"handler": "headers", "request": {"delete": ["Authorization"]}})");
+  return {{"handler", "subroute"},
+          {"routes",
+           Array{route(one(Object{{"not", admitted}}), one(refusal)), route(one(as_visitor), one(forget))}}};
+}
+
+/// The log has no headers, since any of them may hold a secret, and Caddy can leave out only all or named
+/// ones. What traffic is counted by goes in the one field of the log that can be set, the user's id.
+Json note_for_log() {
+  return parse_json(R"j({"handle": [{"handler": "map", "destinations": ["{http.auth.user.id}"],
+    "source": "{http.response.header.Content-Type}\n{http.request.header.Referer}\n{http.request.header.User-Agent}",
+    "mappings": [{"input_regexp": "^(text/html)?.*\n(?:https?://(?:[^/\n]*@)?([\\w.-]+))?.*\n(.*)", "outputs": ["${1} ${2} ${3}"]}]}]})j");
+}
+
+std::int64_t port_of(const std::string& address) {
+  return parse_integer(address.substr(address.rfind(':') + 1)).value();
+}
+
+Object certificates_for(const Strings& names, const Json& acme, const std::string& http_address) {
+  Object issuer{{"module", "internal"}};
+  if (!acme.is_null()) {
+    const Object challenges{{"http", Object{{"alternate_port", port_of(http_address)}}},
+                            {"tls-alpn", Object{{"disabled", true}}},
+                            {"bind_host", http_address.substr(0, http_address.rfind(':'))}};
+    issuer = {{"module", "acme"}, {"ca", at(acme, "directory")}, {"challenges", challenges}};
+    if (!is_blank(at(acme, "root"))) issuer["trusted_roots_pem_files"] = one("/etc/platen/acme-root.pem");
+  }
+  return {{"certificates", Object{{"automate", array_of(names)}}},
+          {"automation", Object{{"policies", one(Object{{"issuers", one(issuer)}})}}}};
+}
+
 Json log_encoder() {
   return parse_json(R"({"format": "filter", "wrap": {"format": "json"}, "fields": {
     "request>uri": {"filter": "regexp", "value": "${1}hidden",
@@ -81,35 +125,52 @@ Object caddy_config(const Object& wanted) {
   Object logs{{"default",
                Object{{"level", "WARN"}, {"encoder", log_encoder()}, {"exclude", one("http.log.access")}}}};
   Object logger_names;
-  Array routes;
+  Array routes = one(note_for_log());
+  Strings secured;
   for (const Json& site : items_of(at(wanted, "sites"))) {
     const std::string slug = text_of(at(site, "slug"));
     const std::string logger = "site-" + slug;
     logs[logger] = Object{{"writer", Object{{"output", "file"},
                                             {"filename", "/logs/" + slug + "/access.log"},
                                             {"roll_size_mb", 10},
-                                            {"roll_keep", 5}}},
+                                            {"roll_keep", 5},
+                                            {"roll_gzip", false}}},
                           {"encoder", log_encoder()},
                           {"include", one(Json("http.log.access." + logger))}};
     for (const auto& domain : texts_of(at(site, "domains"))) logger_names[domain] = logger;
-    routes.emplace_back(
-        route(one(Object{{"host", at(site, "domains")}}), one(Object{{"handler", "vars"}, {"site", slug}})));
+    Array handlers = one(Object{{"handler", "vars"}, {"site", slug}});
+    if (const std::string password = text_of(at(site, "password")); !password.empty()) {
+      handlers.emplace_back(password_gate(password, !is_blank(at(wanted, "gateway"))));
+    }
+    routes.emplace_back(route(one(Object{{"host", at(site, "domains")}}), handlers));
+    secured = united(secured, texts_of(at(site, "secured")));
   }
   routes.emplace_back(route(parse_json(R"([{"vars_regexp": {"{http.vars.site}": {"pattern": "^$"}}}])"),
                             one(plain_answer(404, "No site has this name.\n"))));
   for (Json& shared : site_routes(text_of(at(wanted, "gateway")))) routes.push_back(std::move(shared));
 
-  const Object server{{"listen", one(at(wanted, "listen"))},
-                      {"automatic_https", Object{{"disable", true}}},
-                      {"read_header_timeout", "30s"},
-                      {"logs", Object{{"logger_names", logger_names}}},
-                      {"routes", routes}};
+  const std::string http_address = texts_of(at(wanted, "listen")).at(0);
+  Object server{{"listen", at(wanted, "listen")},
+                {"protocols", Array{"h1", "h2"}},
+                {"automatic_https", Object{{"disable", true}}},
+                {"read_header_timeout", "30s"},
+                {"logs", Object{{"logger_names", logger_names}}},
+                {"routes", routes}};
+  Object apps;
+  if (!secured.empty()) {
+    server["tls_connection_policies"] = one(Object());
+    apps["tls"] = certificates_for(secured, at(wanted, "acme"), http_address);
+    if (at(wanted, "acme").is_null())
+      apps["pki"] = parse_json(R"({"certificate_authorities": {"local": {"install_trust": false}}})");
+  }
+  apps["http"] = Object{
+      {"http_port", port_of(http_address)}, {"grace_period", "5s"}, {"servers", Object{{"sites", server}}}};
   return {
       {"admin",
        parse_json(
            R"({"listen": "unix//run/caddy/admin.sock", "origins": ["localhost"], "config": {"persist": false}})")},
       {"logging", Object{{"logs", logs}}},
-      {"apps", Object{{"http", Object{{"grace_period", "5s"}, {"servers", Object{{"sites", server}}}}}}}};
+      {"apps", apps}};
 }
 
 }  // namespace platen::host

@@ -1,8 +1,15 @@
 #include "hosting/backing_up.h"
 
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include "base/descriptor.h"
+#include "base/files.h"
 #include "base/process.h"
+#include "base/version.h"
+#include "host/machine.h"
+#include "hosting/alerts.h"
+#include "hosting/offsite/copies.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
 
@@ -24,20 +31,89 @@ Json survey(const Platform& platform, const Site& site, const Object& marks, con
   }
 }
 
+void complete(const Platform& platform, Backup& backup, const Json& taken) {
+  backup.status = "complete";
+  backup.size_bytes = integer_of(at(taken, "sizeBytes"));
+  platform.database.transaction([&] {
+    platform.backups.save(backup);
+    order_copies(platform, backup);
+  });
+}
+
+void fail(const Platform& platform, Backup& backup, const std::string& cause) {
+  if (!cause.empty())
+    raise_alert(platform, "backup.failed", backup.site_slug,
+                fmt::format("A {} backup of {} failed. {}", backup.type, backup.site_slug, cause));
+  backup.status = "failed";
+  platform.backups.save(backup);
+}
+
+/// Records the backup, and has `take` write it with these arguments.
+Backup record(const Platform& platform, jobs::Run& run, Backup backup, Object manifest,
+              const std::function<Json(const Object& arguments)>& take) {
+  platform.backups.add(backup);
+  assign(
+      manifest,
+      {{"format", 1}, {"slug", backup.site_slug}, {"type", backup.type}, {"createdAt", backup.created_at}});
+  Json taken;
+  try {
+    taken = take(backup.on_host({{"manifest", manifest}}));
+  } catch (const Interrupted&) {
+    fail(platform, backup, run.is_overdue() ? "It ran past its time limit." : "");
+    throw;
+  } catch (const Error& error) {
+    fail(platform, backup, error.sentences());
+    throw;
+  }
+  complete(platform, backup, taken);
+  if (const Json& skipped = at(taken, "skipped"); !is_blank(skipped)) {
+    run.warn("Some files are not in it.", Error(500, "They could not be read.").with("output", skipped));
+  }
+  run.info(fmt::format("Backup {} is complete, and added {} KB.", backup.id,
+                       integer_of(at(taken, "addedBytes")).value_or(0) / 1024));
+  return backup;
+}
+
+/// Saves these backups as they are to be, erases their snapshots, and calls `done` for each.
+void forget(const Platform& platform, const std::vector<Backup>& backups,
+            const std::function<void(const Backup&)>& done) {
+  std::map<std::int64_t, Array> by_repository;
+  platform.database.transaction([&] {
+    for (const Backup& backup : backups) {
+      platform.backups.save(backup);
+      by_repository[backup.site_id].emplace_back(backup.id);
+    }
+  });
+  for (const auto& [repository, ids] : by_repository) {
+    platform.host.call("backup.forget", {{"repository", repository}, {"backups", ids}});
+    for (const Backup& backup : backups) {
+      if (backup.site_id == repository) done(backup);
+    }
+  }
+}
+
 Object result_of(const Backup& backup) {
   return {{"backupId", backup.id}, {"sizeBytes", or_null(backup.size_bytes)}};
 }
 
-Json back_up(const Platform& platform, jobs::Run& run) {
-  const Site site = begin_on_site(platform, run);
-  const Backup backup =
-      take_backup(platform, run, site, text_of(run.parameter("type")), text_of(run.parameter("note")));
+Json finish(const Platform& platform, jobs::Run& run, const Backup& backup) {
   try {
-    if (backup.type == "scheduled") prune_backups(platform, site.id);
+    if (backup.type == "scheduled" || backup.is_of_panel()) prune_backups(platform, backup.site_id);
   } catch (const Error& error) {
     run.warn("The oldest backups could not be erased.", error);
   }
   return result_of(backup);
+}
+
+Json back_up(const Platform& platform, jobs::Run& run) {
+  const Site site = begin_on_site(platform, run);
+  return finish(
+      platform, run,
+      take_backup(platform, run, site, text_of(run.parameter("type")), text_of(run.parameter("note"))));
+}
+
+Json back_up_panel(const Platform& platform, jobs::Run& run) {
+  return finish(platform, run, take_panel_backup(platform, run));
 }
 
 Json recover_backup(const Platform& platform, jobs::Run& run) {
@@ -62,53 +138,62 @@ Backup take_backup(const Platform& platform, jobs::Run& run, const Site& site, c
                    const std::string& note) {
   run.step(fmt::format("Taking a {} backup of the database and the files.", type));
   const Json found = survey(platform, site, {}, run.cancelled());
-  Backup backup{.site_id = site.id,
-                .site_slug = site.slug,
-                .type = type,
-                .note = note,
-                .url = site.address.url,
-                .php_version = site.php_version,
-                .job_id = run.job().id,
-                .wp_version = text_of(at(found, "wpVersion")),
-                .marks = members_of(at(found, "marks"))};
-  platform.backups.add(backup);
-  const Object manifest{{"format", 1},
-                        {"slug", site.slug},
-                        {"title", site.title},
+  const Backup backup{.site_id = site.id,
+                      .site_slug = site.slug,
+                      .type = type,
+                      .note = note,
+                      .url = site.address.url,
+                      .php_version = site.php_version,
+                      .job_id = run.job().id,
+                      .wp_version = text_of(at(found, "wpVersion")),
+                      .marks = members_of(at(found, "marks"))};
+  const Object manifest{{"title", site.title},
                         {"url", backup.url},
-                        {"type", type},
-                        {"createdAt", backup.created_at},
                         {"wpVersion", or_null(backup.wp_version)},
                         {"phpVersion", backup.php_version}};
-  Json taken;
-  try {
-    taken = platform.host.call(
-        "backup.take", backup.on_host(site.on_host({{"database", site.database}, {"manifest", manifest}})),
-        {.cancelled = run.cancelled()});
-  } catch (const Error&) {
-    backup.status = "failed";
-    platform.backups.save(backup);
-    throw;
-  }
-  backup.status = "complete";
-  backup.size_bytes = integer_of(at(taken, "sizeBytes"));
-  platform.backups.save(backup);
-  if (const Json& skipped = at(taken, "skipped"); !is_blank(skipped)) {
-    run.warn("Some files are not in it.", Error(500, "They could not be read.").with("output", skipped));
-  }
-  run.info(fmt::format("Backup {} is complete, and added {} KB.", backup.id,
-                       integer_of(at(taken, "addedBytes")).value_or(0) / 1024));
-  return backup;
+  return record(platform, run, backup, manifest, [&](Object arguments) {
+    arguments["database"] = site.database;
+    return platform.host.call("backup.take", site.on_host(arguments), {.cancelled = run.cancelled()});
+  });
+}
+
+Backup take_panel_backup(const Platform& platform, jobs::Run& run) {
+  run.step("Taking a backup of the panel.");
+  platform.database.run(
+      "INSERT OR IGNORE INTO sites VALUES (0, NULL, '', '', '', '', '', '', '', '', NULL, '')");
+  const Backup backup{.site_slug = "panel", .type = "panel", .job_id = run.job().id};
+  return record(platform, run, backup, {{"platenVersion", version()}}, [&](const Object& arguments) {
+    const Descriptor alone = lock_file(platform.data_folder / "snapshot.lock", LOCK_EX);
+    const auto draft = platform.data_folder / "snapshot";
+    const std::shared_ptr<void> tidy_up(nullptr, [&](void*) {
+      std::error_code ignored;
+      std::filesystem::remove_all(draft, ignored);
+    });
+    host::remove_tree(draft);
+    make_private_folder(draft);
+    platform.database.run("VACUUM INTO $1", {(draft / "platen.db").string()});
+
+    Strings pack{"tar",         "--create", "--dereference", "--file",      draft / "panel.tar",
+                 "--directory", draft,      "platen.db",     "--directory", platform.data_folder};
+    for (const char* name : {"secret.key", "platen.toml", "plugins"}) {
+      if (std::filesystem::exists(platform.data_folder / name)) pack.emplace_back(name);
+    }
+    run_or_throw("gather the panel's files", {pack}, {.cancelled = run.cancelled()});
+    return platform.host.call("backup.take_input", arguments,
+                              {.input = file_source(draft / "panel.tar"), .cancelled = run.cancelled()});
+  });
 }
 
 std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run) {
-  for (Backup& backup : platform.backups.of_site(run.job().site_id)) {
+  for (Backup& backup : platform.backups.list({})) {
     if (backup.job_id != run.job().id) continue;
     if (backup.status != "creating") return backup;
     const Json found = platform.host.call("backup.find", backup.on_host());
-    backup.status = found.is_null() ? "failed" : "complete";
-    backup.size_bytes = integer_of(at(found, "sizeBytes"));
-    platform.backups.save(backup);
+    if (found.is_null()) {
+      fail(platform, backup, "Platen stopped meanwhile.");
+    } else {
+      complete(platform, backup, found);
+    }
     return backup;
   }
   return std::nullopt;
@@ -128,37 +213,37 @@ std::optional<jobs::Job> job_using(const Backup& backup, const std::vector<jobs:
 }
 
 void erase_backups(const Platform& platform, std::vector<Backup> backups) {
-  std::map<std::int64_t, Array> by_repository;
-  platform.database.transaction([&] {
-    for (Backup& backup : backups) {
-      backup.status = "deleting";
-      platform.backups.save(backup);
-      by_repository[backup.site_id].emplace_back(backup.id);
-    }
-  });
-  for (const auto& [repository, ids] : by_repository) {
-    platform.host.call("backup.forget", {{"repository", repository}, {"backups", ids}});
-    for (const Backup& backup : backups) {
-      if (backup.site_id == repository) platform.backups.remove(backup);
-    }
-  }
+  for (Backup& backup : backups) backup.status = "deleting";
+  forget(platform, backups, [&](const Backup& backup) { platform.backups.remove(backup); });
+  if (!backups.empty()) queue_offsite_work(platform, own_order());
+}
+
+void erase_local_files(const Platform& platform, std::vector<Backup> backups) {
+  for (Backup& backup : backups) backup.files_present = false;
+  forget(platform, backups, [](const Backup&) {});
 }
 
 void prune_backups(const Platform& platform, std::optional<std::int64_t> site_id) {
   const auto active = platform.jobs.active();
   const auto retention = platform.preferences.number("backupRetention");
-  std::map<std::int64_t, std::int64_t> scheduled;  // By site.
+  std::map<std::int64_t, std::int64_t> regular;  // By site.
   std::vector<Backup> expired;
+  std::vector<Backup> copied;
   for (const Backup& backup : site_id ? platform.backups.of_site(*site_id) : platform.backups.list({})) {
     const bool is_whole = backup.status == "complete";
-    const bool is_surplus = is_whole && backup.type == "scheduled" && ++scheduled[backup.site_id] > retention;
-    const bool is_stale =
-        (!is_whole || backup.type == "checkpoint") && backup.created_at < now() - millis(checkpoint_lifetime);
-    if ((is_surplus || is_stale || backup.status == "deleting") && !job_using(backup, active)) {
-      expired.push_back(backup);
-    }
+    const bool is_regular =
+        is_whole && backup.files_present && (backup.type == "scheduled" || backup.is_of_panel());
+    const bool is_surplus = is_regular && ++regular[backup.site_id] > retention;
+    const bool is_stale = (!is_whole || (backup.type == "checkpoint" && backup.files_present)) &&
+                          backup.created_at < now() - millis(checkpoint_lifetime);
+    if ((!is_surplus && !is_stale && backup.status != "deleting") || job_using(backup, active)) continue;
+
+    const auto copies = is_whole ? copies_of(platform, backup.id) : std::vector<Copy>();
+    if (std::ranges::any_of(copies, &Copy::is_awaited)) continue;
+    (std::ranges::any_of(copies, &Copy::is_complete) ? copied : expired).push_back(backup);
   }
   erase_backups(platform, expired);
+  erase_local_files(platform, copied);
 }
 
 void refuse_newer_data(const Platform& platform, const Site& site, const Backup& backup,
@@ -184,6 +269,11 @@ void add_backup_jobs(jobs::Types& types, const Platform& platform) {
                    .recover = bound(platform, recover_backup),
                    .limit = std::chrono::hours(6),
                    .heavy = true});
+  types.push_back({.name = "panel.snapshot",
+                   .label = "Back up the panel",
+                   .description = "Takes a snapshot of Platen's own store, secrets and settings.",
+                   .work = bound(platform, back_up_panel),
+                   .recover = bound(platform, recover_backup)});
   types.push_back({.name = "backup.delete",
                    .label = "Delete backups",
                    .description = "Erases backups and frees their space.",

@@ -8,6 +8,8 @@ namespace platen::hosting {
 /// Returns a complete backup, or throws and leaves a failed one.
 Backup take_backup(const Platform& platform, jobs::Run& run, const Site& site, const std::string& type,
                    const std::string& note = {});
+/// The same of the panel itself: its store, the key to its secrets, its settings and the catalog's zips.
+Backup take_panel_backup(const Platform& platform, jobs::Run& run);
 
 /// After a crash: marks the backup that this job was taking as complete or failed, as the repository has it.
 std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run);
@@ -18,10 +20,14 @@ bool has_recent_backup(const Platform& platform, const Site& site);
 /// The queued or running job that takes, restores or deletes this backup.
 std::optional<jobs::Job> job_using(const Backup& backup, const std::vector<jobs::Job>& active);
 
-/// Erases backups and frees their space. If that is cut short, housekeeping finishes it.
+/// Erases backups and frees their space. If that is cut short, housekeeping finishes it. Their copies go
+/// later.
 void erase_backups(const Platform& platform, std::vector<Backup> backups);
+/// Frees their space here, and keeps their records and copies.
+void erase_local_files(const Platform& platform, std::vector<Backup> backups);
 
-/// Erases those of the site's backups, or for none of anyone's, that are past their time and not in use.
+/// Erases those of the site's backups, or for none of anyone's, that are past their time and not in use. One
+/// with a copy keeps that, and one that waits for a copy stays.
 void prune_backups(const Platform& platform, std::optional<std::int64_t> site_id = std::nullopt);
 
 /// Throws a 409 Error with the counts of the orders, users and comments that are newer than the backup.

@@ -21,7 +21,8 @@ Backup backup_from(const store::Row& row) {
           .created_at = number_in(row, "created_at"),
           .wp_version = text_in(row, "wp_version"),
           .size_bytes = integer_of(at(row, "size_bytes")),
-          .marks = members_of(parse_json(text_in(row, "marks")))};
+          .marks = members_of(parse_json(text_in(row, "marks"))),
+          .files_present = number_in(row, "files_present") != 0};
 }
 
 }  // namespace
@@ -38,7 +39,8 @@ std::vector<Backup> Backups::list(const Search& search) const {
   for (const auto& row : database_.run(
            "SELECT backups.* FROM backups JOIN sites ON sites.id = site_id "
            "WHERE ($1 = 'null' OR site_id IN (SELECT value FROM json_each($1))) AND $2 IN ('', site_slug) "
-           "AND $3 IN ('', type) AND $4 IN ('', status) AND coalesce($5 = (slug IS NULL), true) "
+           "AND $3 IN ('', type) AND $4 IN ('', status) AND coalesce($5 = (slug IS NULL AND site_id <> 0), "
+           "true) "
            "ORDER BY backups.id DESC",
            {sites, search.site_slug, search.type, search.status,
             std::optional<std::int64_t>(search.of_deleted_site)})) {
@@ -58,7 +60,7 @@ void Backups::add(Backup& backup) {
     backup.id =
         database_
             .number(
-                "INSERT INTO backups VALUES (NULL, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11) "
+                "INSERT INTO backups VALUES (NULL, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL, $11, 1) "
                 "RETURNING id",
                 {backup.site_id, backup.site_slug, backup.type, backup.status, backup.note, backup.url,
                  backup.php_version, backup.job_id, backup.created_at, backup.wp_version, dump(backup.marks)})
@@ -68,8 +70,8 @@ void Backups::add(Backup& backup) {
 
 void Backups::save(const Backup& backup) {
   database_.transaction([&] {
-    database_.run("UPDATE backups SET status = $2, size_bytes = $3 WHERE id = $1",
-                  {backup.id, backup.status, backup.size_bytes});
+    database_.run("UPDATE backups SET status = $2, size_bytes = $3, files_present = $4 WHERE id = $1",
+                  {backup.id, backup.status, backup.size_bytes, backup.files_present ? 1 : 0});
   });
 }
 

@@ -22,7 +22,10 @@ struct Backup {
   Millis created_at = 0;
   std::string wp_version;
   std::optional<std::int64_t> size_bytes;
-  Object marks;  ///< The highest id of the orders, users and comments in it.
+  Object marks;               ///< The highest id of the orders, users and comments in it.
+  bool files_present = true;  ///< Otherwise only its copies are left.
+
+  bool is_of_panel() const { return site_id == 0; }
 
   /// The arguments of a host action on this backup, with `more`.
   Object on_host(const Object& more = {}) const;
@@ -48,7 +51,7 @@ class Backups {
   std::optional<Backup> find(std::int64_t id) const;
 
   void add(Backup& backup);
-  /// Stores its status and size.
+  /// Stores its status, its size and whether its files are present.
   void save(const Backup& backup);
   void remove(const Backup& backup);
 

@@ -6,40 +6,58 @@
 #include "hosting/backing_up.h"
 #include "hosting/file_changes.h"
 #include "hosting/inventory.h"
+#include "hosting/outside.h"
+#include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
+#include "hosting/updates/updating.h"
 #include "hosting/visit.h"
 
 namespace platen::hosting {
 namespace {
 
-/// One job on one plugin or theme, with the parameters {action, name, source, activate}.
+/// Work on one plugin or theme.
 class ComponentJob {
  public:
-  ComponentJob(const Platform& platform, jobs::Run& run)
+  ComponentJob(const Platform& platform, jobs::Run& run, Site site, std::string kind, std::string name)
       : platform_(platform),
         run_(run),
-        site_(begin_on_site(platform, run)),
-        kind_(run.job().type == "wp.pluginTask" ? "plugin" : "theme"),
-        name_(text_of(run.parameter("name"))) {}
+        site_(std::move(site)),
+        kind_(std::move(kind)),
+        name_(std::move(name)) {}
 
+  /// A whole job, with the parameters {action, source, activate}.
   Json perform() {
-    const Json& action = run_.parameter("action");
+    const std::string action = text_of(run_.parameter("action"));
     Object result{{"action", action}, {"name", or_null(name_)}};
     try {
       if (action == "install") install(result);
-      if (action == "activate") guarded([&] { wp("activate", {name_}); });
-      if (action == "deactivate") deactivate();
-      if (action == "delete") result["changeId"] = remove();
+      if (action == "activate") guarded([&] { change(action); });
+      if (action == "deactivate") change(action);
+      if (action == "delete") {
+        run_hook("beforeRemove");
+        result["changeId"] = change(action);
+      }
     } catch (const Error&) {
       note_inventory(platform_, run_, site_);
       throw;
     }
     note_inventory(platform_, run_, site_);
+    if (action == "install" || action == "activate") run_hook("afterInstall");
     return result;
   }
 
+  Json change(const std::string& action) {
+    if (action == "activate") wp("activate", {name_});
+    if (action == "deactivate") deactivate();
+    return action == "delete" ? remove() : Json();
+  }
+
  private:
+  void run_hook(const char* hook) {
+    if (kind_ == "plugin") run_recipes(platform_, run_, site_, {.hook = hook, .plugin = name_});
+  }
+
   void wp(const std::string& verb, const Strings& words) {
     run_.step(fmt::format("Running wp {} {} {}.", kind_, verb, words.front()));
     Strings command{kind_, verb};
@@ -136,10 +154,14 @@ class ComponentJob {
 };
 
 Json perform(const Platform& platform, jobs::Run& run) {
-  return ComponentJob(platform, run).perform();
+  if (run.job().parameters.contains("ops")) return run_operations(platform, run);
+  return ComponentJob(platform, run, begin_on_site(platform, run),
+                      run.job().type == "wp.pluginTask" ? "plugin" : "theme", text_of(run.parameter("name")))
+      .perform();
 }
 
 Json recover(const Platform& platform, jobs::Run& run) {
+  if (run.job().parameters.contains("ops")) return run_operations(platform, run);
   settle_backup(platform, run);
   note_inventory(platform, run, begin_on_site(platform, run));
   throw jobs::stopped_midway("See what the site has installed before you repeat it.");
@@ -147,10 +169,9 @@ Json recover(const Platform& platform, jobs::Run& run) {
 
 }  // namespace
 
-void require_online(const Platform& platform) {
-  if (platform.settings.offline) {
-    throw Error(409, "Platen is offline, so nothing is fetched from wordpress.org.");
-  }
+Json change_component(const Platform& platform, jobs::Run& run, const Site& site, const std::string& kind,
+                      const std::string& name, const std::string& action) {
+  return ComponentJob(platform, run, site, kind, name).change(action);
 }
 
 Object source_for(const Plugin& plugin) {
@@ -178,20 +199,23 @@ void install_component(const Platform& platform, jobs::Run& run, const Site& sit
     words.push_back(text_of(at(source, "slug")));
   }
   if (activate) words.emplace_back("--activate");
-  run_for_job(platform, run, site, attempt, wp_command(words));
+  run_for_job(platform, run, site, attempt,
+              at(source, "kind") == "file" ? wp_command(words) : fetching_command(site, words));
 }
 
 void add_component_jobs(jobs::Types& types, const Platform& platform) {
   types.push_back({.name = "wp.pluginTask",
                    .label = "Change a plugin",
-                   .description = "Installs, activates, deactivates or deletes a plugin.",
+                   .description = "Installs, updates, activates, deactivates or deletes a plugin.",
                    .work = bound(platform, perform),
-                   .recover = bound(platform, recover)});
+                   .recover = bound(platform, recover),
+                   .limit = std::chrono::hours(6)});
   types.push_back({.name = "wp.themeTask",
                    .label = "Change a theme",
-                   .description = "Installs, activates or deletes a theme.",
+                   .description = "Installs, updates, activates or deletes a theme.",
                    .work = bound(platform, perform),
-                   .recover = bound(platform, recover)});
+                   .recover = bound(platform, recover),
+                   .limit = std::chrono::hours(6)});
 }
 
 }  // namespace platen::hosting

@@ -1,10 +1,16 @@
 // Making a site. Its record is stored with its job, and any failure removes both the record and all that was
 // made.
+#include "hosting/creation.h"
+
 #include <fmt/format.h>
 
 #include "base/process.h"
+#include "hosting/addresses.h"
+#include "hosting/backing_up.h"
 #include "hosting/components.h"
 #include "hosting/inventory.h"
+#include "hosting/outside.h"
+#include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
 #include "hosting/visit.h"
@@ -13,6 +19,11 @@ namespace platen::hosting {
 namespace {
 
 Object result_of(const jobs::Run& run, const Site& site) {
+  if (site.is_staging())
+    return {{"url", site.address.url},
+            {"visitorUser", "staging"},
+            {"visitorPassword", site.address.visitor_password},
+            {"up", or_null(site.health.up)}};
   return {{"url", site.address.url}, {"adminPassword", run.parameter("adminPassword")}};
 }
 
@@ -61,7 +72,9 @@ void install_extras(const Platform& platform, jobs::Run& run, Site& site) {
       run_for_job(platform, run, site, "activate " + slug, wp_command({"plugin", "activate", slug}));
     });
   }
-  if (!plugins.empty()) note_inventory(platform, run, site);
+  if (plugins.empty()) return;
+  note_inventory(platform, run, site);
+  run_recipes(platform, run, site, {.hook = "afterInstall"});
 }
 
 void open(const Platform& platform, jobs::Run& run, Site& site) {
@@ -79,8 +92,6 @@ void open(const Platform& platform, jobs::Run& run, Site& site) {
     throw Error(502, fmt::format("The new site {}.", verdict.words()),
                 "`platen doctor` checks this machine.");
   }
-  site.status = "running";
-  platform.records.save(site);
 }
 
 /// What cannot be removed now keeps its record, so that it can be deleted later.
@@ -95,7 +106,19 @@ void roll_back(const Platform& platform, jobs::Run& run, Site site) {
   }
 }
 
-Json create(const Platform& platform, jobs::Run& run) {
+void fill_anew(const Platform& platform, jobs::Run& run, Site& site) {
+  platform.host.call("site.start", site.on_host());  // PHP starts while the rest is done.
+  run.step("Copying WordPress.");
+  platform.host.call(
+      "site.populate",
+      site.on_host({{"wordpress", platform.settings.wordpress}, {"wpCli", platform.settings.wp_cli}}),
+      {.cancelled = run.cancelled()});
+  install(platform, run, site);
+  install_extras(platform, run, site);
+  open(platform, run, site);
+}
+
+Json create(const Platform& platform, jobs::Run& run, Filling fill) {
   Site site = platform.records.get(run.job().site_id);
   try {
     run.step("Starting the shared services.");
@@ -106,32 +129,21 @@ Json create(const Platform& platform, jobs::Run& run) {
   }
 
   try {
-    run.step("Making the site's database and sandbox.");
-    give_address(platform.settings, site);
+    prepare_site(platform, run, site);
+    fill(platform, run, site);
+    site.status = "running";
     platform.records.save(site);
-    configure(platform, site);
-    platform.host.call("site.start", site.on_host());  // PHP starts while the rest is done.
-    grant_database(platform, site);
-    publish(platform, run.cancelled());
-
-    run.step("Copying WordPress.");
-    platform.host.call(
-        "site.populate",
-        site.on_host({{"wordpress", platform.settings.wordpress}, {"wpCli", platform.settings.wp_cli}}),
-        {.cancelled = run.cancelled()});
-    install(platform, run, site);
-    install_extras(platform, run, site);
-    open(platform, run, site);
   } catch (const std::exception&) {
     roll_back(platform, run, site);
     throw;
   }
-  return result_of(run, site);
+  return result_of(run, platform.records.get(site.id));
 }
 
 Json recover(const Platform& platform, jobs::Run& run) {
   if (const auto site = platform.records.find(run.job().site_id)) {
     begin_on_site(platform, run);
+    settle_backup(platform, run);
     if (site->status == "running") {
       follow_status(platform, *site);
       return result_of(run, *site);
@@ -143,16 +155,31 @@ Json recover(const Platform& platform, jobs::Run& run) {
 
 }  // namespace
 
+void prepare_site(const Platform& platform, jobs::Run& run, Site& site) {
+  run.step("Making the site's database and sandbox.");
+  give_address(platform.settings, site);
+  platform.records.save(site);
+  configure(platform, site);
+  grant_database(platform, site);
+  publish(platform, run.cancelled());
+}
+
+jobs::Type making_a_site(const Platform& platform, jobs::Type type, Filling fill) {
+  type.work = [&platform, fill](jobs::Run& run) { return create(platform, run, fill); };
+  type.recover = bound(platform, recover);
+  type.withdraw = [&platform](const jobs::Job& job) {
+    platform.records.remove(platform.records.get(job.site_id));
+  };
+  type.heavy = true;
+  return type;
+}
+
 void add_creation_jobs(jobs::Types& types, const Platform& platform) {
-  types.push_back(
-      {.name = "site.create",
-       .label = "Create a site",
-       .description = "Makes a new WordPress site, or leaves nothing.",
-       .work = bound(platform, create),
-       .recover = bound(platform, recover),
-       .withdraw =
-           [&platform](const jobs::Job& job) { platform.records.remove(platform.records.get(job.site_id)); },
-       .heavy = true});
+  types.push_back(making_a_site(platform,
+                                {.name = "site.create",
+                                 .label = "Create a site",
+                                 .description = "Makes a new WordPress site, or leaves nothing."},
+                                fill_anew));
 }
 
 }  // namespace platen::hosting

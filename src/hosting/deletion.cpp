@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "hosting/backing_up.h"
+#include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 
 namespace platen::hosting {
@@ -43,6 +44,7 @@ Json remove(const Platform& platform, jobs::Run& run) {
   }
   begin_on_site(platform, run);
   if (site.is_whole() && is_true(run.parameter("finalBackup"))) take_final_backup(platform, run, site);
+  if (site.is_whole()) run_recipes(platform, run, site, {.hook = "beforeRemove"});
   site.status = "deleting";
   platform.records.save(site);
   return finish(platform, run);

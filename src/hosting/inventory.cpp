@@ -1,35 +1,24 @@
 #include "hosting/inventory.h"
 
 #include "base/process.h"
+#include "hosting/inventory_view.h"
+#include "hosting/outside.h"
 #include "hosting/site_code.h"
 
 namespace platen::hosting {
 namespace {
 
-/// No feed of vulnerabilities is read, and what is unknown is never shown as safe.
-const Object unknown_advisories{
-    {"vulnerabilities", nullptr}, {"worstSeverity", nullptr}, {"feedCoverage", "unknown"}};
-
-std::int64_t count_components(const Object& inventory, const char* field, const char* value) {
-  std::int64_t count = 0;
-  for (const char* kind : {"plugins", "themes"}) {
-    count += std::ranges::count_if(items_of(at(inventory, kind)),
-                                   [&](const Json& one) { return at(one, field) == value; });
-  }
-  return count;
-}
-
 /// Premium plugins announce their own updates, so they are loaded if the site can bear it.
 Object scan_hosted(const Platform& platform, const Site& site, const Cancelled& cancelled) {
+  const bool refresh = may_reach(platform.settings, platform.settings.wordpress_org);
+  Task task{.name = "inventory", .input = {{"refresh", refresh}}, .with_plugins = true, .fetches = refresh};
   try {
-    return members_of(run_task(
-        platform, site,
-        {.name = "inventory", .input = {{"refresh", !platform.settings.offline}}, .with_plugins = true},
-        cancelled));
+    return members_of(run_task(platform, site, task, cancelled));
   } catch (const Interrupted&) {
     throw;
   } catch (const Error&) {
-    Object inventory = read_inventory(platform, site, cancelled);
+    task.with_plugins = false;
+    Object inventory = members_of(run_task(platform, site, task, cancelled));
     inventory["partial"] = true;
     return inventory;
   }
@@ -61,40 +50,31 @@ Object scan_external(const Platform& platform, const Site& site, const Cancelled
   return {{"plugins", plugins}, {"themes", themes}, {"partial", true}};
 }
 
-Object describe_core(const Json& core) {
-  const Strings has = split(text_of(at(core, "version")), ".");
-  const Strings offered = split(text_of(at(core, "updateVersion")), ".");
-  const bool is_minor = has.size() > 1 && offered.size() > 1 && has[0] == offered[0] && has[1] == offered[1];
-  Object described{{"version", at(core, "version")},
-                   {"updateVersion", at(core, "updateVersion")},
-                   {"updateType", or_null(offered.empty() ? ""
-                                          : is_minor      ? "minor"
-                                                          : "major")}};
-  assign(described, unknown_advisories);
-  return described;
-}
+Json scan_all(const Platform& platform, jobs::Run& run) {
+  const Json& wanted = run.parameter("siteIds");
+  auto sites = platform.records.list();
+  std::erase_if(sites, [&](const Site& site) {
+    return site.status != "running" ||
+           (wanted.is_array() && std::ranges::count(wanted.get_array(), Json(site.id)) == 0);
+  });
+  if (std::ranges::any_of(sites, &Site::is_hosted))
+    platform.host.call("services.up", {{"unlessDown", true}}, {.cancelled = run.cancelled()});
 
-Object describe_component(const Site& site, const std::string& kind, const Json& stored) {
-  const std::string status = text_of(at(stored, "status"));
-  const bool is_plugin = kind == "plugin";
-  const char* blocked = !site.is_hosted() ? "The site is external."
-                        : status == "must-use" || status == "dropin"
-                            ? "WordPress always loads it; change it as a file."
-                            : "";
-  const bool is_free = *blocked == '\0';
-  Object described{{"kind", kind}};
-  assign(described, members_of(stored));
-  described.erase("path");
-  assign(described, unknown_advisories);
-  assign(described, {{"actionable", Object{{"activate", is_free && status != "active"},
-                                           {"deactivate", is_free && is_plugin && status == "active"},
-                                           {"update", is_free && at(stored, "updateState") == "available"},
-                                           {"delete", is_free && (is_plugin || status == "inactive")}}},
-                     {"blockedReason", or_null(blocked)},
-                     {"updateFixes", nullptr},
-                     {"closedOnWporg", nullptr},
-                     {"closedReason", nullptr}});
-  return described;
+  Array failed;
+  for (const Site& site : sites) {
+    run.step(fmt::format("Scanning {}.", site.slug));
+    try {
+      scan(platform, site, after(std::chrono::minutes(5), run.cancelled()));
+    } catch (const Error& error) {
+      run.warn(fmt::format("{} could not be scanned.", site.slug), error);
+    }
+    if (const Json error = at(platform.records.inventory(site.id), "scanError"); !error.is_null())
+      failed.emplace_back(Object{{"siteSlug", site.slug}, {"error", error}});
+  }
+  run.step("Looking for known vulnerabilities.");
+  consult_feed(platform, sites, run.cancelled());
+  return Object{
+      {"scanned", sites.size() - failed.size()}, {"failed", failed}, {"feed", Advisories(platform).state()}};
 }
 
 }  // namespace
@@ -105,10 +85,27 @@ Object read_inventory(const Platform& platform, const Site& site, const Cancelle
 }
 
 void store_inventory(const Platform& platform, const Site& site, const Object& inventory) {
-  const Json updates =
-      site.is_hosted() ? Json(count_components(inventory, "updateState", "available")) : Json();
-  platform.records.save_inventory(
-      site.id, inventory, {{"updates", updates}, {"coreUpdate", at(inventory, "core", "updateVersion")}});
+  Advisories advisories(platform);
+  platform.records.save_inventory(site.id, inventory, summary_of(site, inventory, advisories));
+  if (const Json& error = at(inventory, "updateError"); !error.is_null()) {
+    platform.records.save_scan_error(
+        site.id, fmt::format("wordpress.org cannot be asked for updates: {}.", text_of(error)));
+  }
+}
+
+void consult_feed(const Platform& platform, const std::vector<Site>& sites, const Cancelled& cancelled) {
+  std::set<std::string> subjects;
+  for (const Site& site : sites) {
+    for (const Component& component : components_in(platform.records.inventory(site.id)))
+      subjects.insert(component.subject());
+  }
+  if (!refresh_advisories(platform, subjects, cancelled)) return;
+  Advisories advisories(platform);
+  for (const Site& site : platform.records.list()) {
+    if (site.health.scanned_at)
+      platform.records.save_summary(site.id,
+                                    summary_of(site, platform.records.inventory(site.id), advisories));
+  }
 }
 
 void scan(const Platform& platform, const Site& site, const Cancelled& cancelled) {
@@ -131,25 +128,22 @@ void note_inventory(const Platform& platform, jobs::Run& run, const Site& site) 
   }
 }
 
-Object wordpress_status(const Platform& platform, const Site& site) {
-  const Object stored = platform.records.inventory(site.id);
-  Object status{{"siteSlug", site.slug},
-                {"scannedAt", at(stored, "scannedAt")},
-                {"partial", is_true(at(stored, "partial"))},
-                {"scanError", at(stored, "scanError")},
-                {"core", describe_core(at(stored, "core"))}};
-  for (const std::string kind : {"plugin", "theme"}) {
-    Array& components = status[kind + "s"].emplace_array();
-    for (const Json& one : items_of(at(stored, kind + "s"))) {
-      components.emplace_back(describe_component(site, kind, one));
-    }
-  }
-  status["counts"] = Object{{"updates", at(platform.records.get(site.id).health.scan_summary, "updates")},
-                            {"vulnerable", nullptr},
-                            {"inactive", count_components(stored, "status", "inactive")},
-                            {"closed", nullptr}};
-  status["feed"] = Object{{"enabled", false}, {"refreshedAt", nullptr}};
-  return status;
+jobs::Order scan_order(jobs::Order order, const std::optional<std::set<std::int64_t>>& site_ids) {
+  order.type = "wp.scanAll";
+  order.summary = "Scan for updates and vulnerabilities";
+  order.lane = "scan";
+  if (site_ids) order.parameters["siteIds"] = Array(site_ids->begin(), site_ids->end());
+  return order;
+}
+
+void add_scan_jobs(jobs::Types& types, const Platform& platform) {
+  types.push_back(
+      {.name = "wp.scanAll",
+       .label = "Scan the sites",
+       .description = "Reads what each running site has installed, with its updates and vulnerabilities.",
+       .work = bound(platform, scan_all),
+       .recover = bound(platform, scan_all),
+       .limit = std::chrono::hours(6)});
 }
 
 }  // namespace platen::hosting

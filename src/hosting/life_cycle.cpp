@@ -1,6 +1,9 @@
 // Starting, stopping and repairing a site. Each job can be run twice, so that is how it is recovered.
 #include <fmt/format.h>
 
+#include "hosting/addresses.h"
+#include "hosting/links.h"
+#include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
 
@@ -66,6 +69,8 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   follow_status(platform, site);
   if (failure) std::rethrow_exception(failure);
 
+  if (site.address.url != recorded.address.url)
+    run_recipes(platform, run, site, {.hook = "afterUrlChange", .old_url = recorded.address.url});
   try {
     renew_credential(platform, site, run.cancelled());
     platform.records.save(site);

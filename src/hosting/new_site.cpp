@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/pattern.h"
+#include "hosting/addresses.h"
 #include "hosting/components.h"
 #include "hosting/runtime.h"
 
@@ -10,7 +10,6 @@ namespace platen::hosting {
 namespace {
 
 constexpr std::size_t longest_slug = 32;
-constexpr std::size_t longest_domain = 253;
 
 std::string slug_in(const Object& wishes) {
   std::string slug = text_of(at(wishes, "slug"));
@@ -27,16 +26,7 @@ std::string slug_in(const Object& wishes) {
 }
 
 Strings domains_in(const Object& wishes) {
-  static const Pattern name(R"(([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]([a-z0-9-]{0,61}[a-z0-9])?)");
-  Strings domains;
-  for (const auto& typed : texts_of(at(wishes, "domains"))) {
-    const bool is_ascii = count_characters(typed) == typed.size();
-    if (!is_ascii || !name.matches(typed) || typed.size() > longest_domain) {
-      throw Error(400, fmt::format("\"{}\" in domains is not a domain name.", shorten(typed, 100)),
-                  is_ascii ? "Give the name alone, such as shop.example.com." : "Give it in its xn-- form.");
-    }
-    domains = united(domains, {lower(typed)});
-  }
+  Strings domains = checked_domains(at(wishes, "domains"));
   if (at(wishes, "domainMode") == "custom" && domains.empty()) {
     throw Error(400, "domainMode custom needs domains.");
   }
@@ -74,8 +64,9 @@ Site site_from(const Platform& platform, const Object& wishes) {
   site.title = trim(text_of(at(wishes, "title")));
   if (site.title.empty()) throw Error(400, "The title is empty.");
   site.slug = slug_in(wishes);
-  site.status = "provisioning";
+
   site.own_domains = domains_in(wishes);
+  site.is_secure = can_secure(platform.settings, site.own_domains);
   site.locale = wish_or("locale", "defaultLocale");
   site.admin_user = text_of(at(wishes, "adminUser"));
   site.admin_email = wish_or("adminEmail", "defaultAdminEmail");
@@ -88,24 +79,23 @@ Site site_from(const Platform& platform, const Object& wishes) {
   } else {
     require_php_version(platform, site.php_version, "phpVersion");
   }
-  site.sealed_database_password = platform.secrets.seal(random_token());
-  give_address(platform.settings, site);
   return site;
 }
 
-void refuse_taken_names(const Platform& platform, const Site& site) {
-  if (platform.records.find(site.slug)) {
-    throw Error(409, fmt::format("There is a site {} already.", site.slug), "Choose another slug.");
-  }
-  const Strings domains = site.domains();
-  for (const Site& other : platform.records.hosted()) {
-    for (const auto& domain : other.domains()) {
-      if (contains(domains, domain)) {
-        throw Error(409, fmt::format("{} belongs to the site {}.", domain, other.slug),
-                    "Choose another name.");
-      }
-    }
-  }
+jobs::Job store(const Platform& platform, Site site, const jobs::Order& order) {
+  site.status = "provisioning";
+  site.sealed_database_password = platform.secrets.seal(random_token());
+  give_address(platform.settings, site);
+
+  jobs::Job job;
+  platform.database.transaction([&] {
+    if (platform.records.find(site.slug))
+      throw Error(409, fmt::format("There is a site {} already.", site.slug), "Choose another slug.");
+    refuse_taken_names(platform, site, site.domains(), true);
+    platform.records.add(site);
+    job = platform.jobs.add(for_site(order, site));
+  });
+  return job;
 }
 
 }  // namespace
@@ -117,16 +107,13 @@ jobs::Job order_site(const Platform& platform, const Object& wishes, jobs::Order
   order.parameters = {{"adminPassword", password.empty() ? random_password() : password},
                       {"discourageSearchEngines", at(wishes, "discourageSearchEngines")},
                       {"plugins", plugins_in(platform, at(wishes, "plugins"))}};
-  jobs::Job job;
-  platform.database.transaction([&] {
-    refuse_taken_names(platform, site);
-    platform.records.add(site);
-    order.site_id = site.id;
-    order.site_slug = site.slug;
-    job = platform.jobs.add(order);
-  });
-  platform.jobs.bell().ring();  // Only now can another process see the job.
-  return job;
+  return store(platform, site, order);
+}
+
+jobs::Job order_staging_copy(const Platform& platform, Site site, const jobs::Order& order) {
+  site.slug = slug_in({{"slug", site.slug}});
+  site.address.visitor_password = random_password();
+  return store(platform, site, order);
 }
 
 void require_php_version(const Platform& platform, const std::string& version, const char* field) {

@@ -4,8 +4,11 @@ namespace platen::hosting {
 
 jobs::Types job_types(const Platform& platform) {
   jobs::Types types;
-  for (const auto add : {add_creation_jobs, add_deletion_jobs, add_life_cycle_jobs, add_command_jobs,
-                         add_component_jobs, add_backup_jobs, add_restore_jobs, add_file_jobs}) {
+  for (const auto add :
+       {add_creation_jobs, add_deletion_jobs, add_life_cycle_jobs, add_command_jobs, add_component_jobs,
+        add_backup_jobs, add_restore_jobs, add_file_jobs, add_copying_jobs, add_domain_jobs, add_php_jobs,
+        add_update_jobs, add_scan_jobs, add_recipe_jobs, add_offsite_jobs, add_drill_jobs, add_recovery_jobs,
+        add_schedule_jobs}) {
     add(types, platform);
   }
   return types;
@@ -13,6 +16,16 @@ jobs::Types job_types(const Platform& platform) {
 
 jobs::Work bound(const Platform& platform, Json (*work)(const Platform&, jobs::Run&)) {
   return [&platform, work](jobs::Run& run) { return work(platform, run); };
+}
+
+jobs::Order own_order(std::string type, std::string summary) {
+  return {.type = std::move(type), .summary = std::move(summary), .created_by = "Platen", .needs_full = true};
+}
+
+jobs::Order for_site(jobs::Order order, const Site& site) {
+  order.site_id = site.id;
+  order.site_slug = site.slug;
+  return order;
 }
 
 }  // namespace platen::hosting

@@ -28,6 +28,8 @@ struct Platform {
   Backups& backups;
   Catalog& catalog;
   Preferences& preferences;
+  const std::filesystem::path& data_folder;
+  std::function<void()> tidy;  ///< The housekeeping of the layers above.
 };
 
 /// Every kind of job. `platform` must outlive them.
@@ -36,14 +38,29 @@ jobs::Types job_types(const Platform& platform);
 /// A job's work, from a function that also takes the platform.
 jobs::Work bound(const Platform& platform, Json (*work)(const Platform&, jobs::Run&));
 
+/// The order of a job that Platen starts by itself.
+jobs::Order own_order(std::string type = {}, std::string summary = {});
+/// The order, for this site.
+jobs::Order for_site(jobs::Order order, const Site& site);
+
 // One for each subject's file.
 void add_backup_jobs(jobs::Types& types, const Platform& platform);
 void add_command_jobs(jobs::Types& types, const Platform& platform);
 void add_component_jobs(jobs::Types& types, const Platform& platform);
+void add_copying_jobs(jobs::Types& types, const Platform& platform);
 void add_creation_jobs(jobs::Types& types, const Platform& platform);
 void add_deletion_jobs(jobs::Types& types, const Platform& platform);
+void add_domain_jobs(jobs::Types& types, const Platform& platform);
+void add_drill_jobs(jobs::Types& types, const Platform& platform);
 void add_file_jobs(jobs::Types& types, const Platform& platform);
 void add_life_cycle_jobs(jobs::Types& types, const Platform& platform);
+void add_offsite_jobs(jobs::Types& types, const Platform& platform);
+void add_php_jobs(jobs::Types& types, const Platform& platform);
+void add_recipe_jobs(jobs::Types& types, const Platform& platform);
+void add_recovery_jobs(jobs::Types& types, const Platform& platform);
 void add_restore_jobs(jobs::Types& types, const Platform& platform);
+void add_scan_jobs(jobs::Types& types, const Platform& platform);
+void add_schedule_jobs(jobs::Types& types, const Platform& platform);
+void add_update_jobs(jobs::Types& types, const Platform& platform);
 
 }  // namespace platen::hosting

@@ -4,7 +4,7 @@ namespace platen::hosting {
 namespace {
 
 bool is_secret(std::string_view name) {
-  return name == "smtp";
+  return name == "smtp" || name == "alertWebhook";
 }
 
 }  // namespace
@@ -17,6 +17,15 @@ const Object& Preferences::schemas() {
                         "description": "Scheduled backups kept for each site."},
     "monitorUptimeIntervalSec": {"type": "integer", "default": 60, "minimum": 2, "maximum": 86400},
     "monitorDuIntervalMin": {"type": "integer", "default": 60, "minimum": 1, "maximum": 10080},
+    "monitorStatsIntervalSec": {"type": "integer", "default": 60, "minimum": 2, "maximum": 86400},
+    "monitorRetentionDays": {"type": "integer", "default": 7, "minimum": 1, "maximum": 365},
+    "trafficRetentionDays": {"type": "integer", "default": 90, "minimum": 1, "maximum": 3650},
+    "trafficIpRetentionDays": {"type": "integer", "default": 7, "minimum": 1, "maximum": 365},
+    "trafficStoreIps": {"type": "boolean", "default": true, "description": "Off, the stored ones go too."},
+    "alertWebhook": {"type": ["string", "null"], "maxLength": 2000,
+                     "description": "A URL that alerts are posted to, or null. Only its host is shown."},
+    "vulnerabilityFeed": {"type": "boolean", "default": true,
+                          "description": "Whether the feed is asked about each plugin, theme and WordPress."},
     "wpScanIntervalHours": {"type": "integer", "default": 12, "minimum": 1, "maximum": 720},
     "jobsRetentionDays": {"type": "integer", "default": 90, "minimum": 1, "maximum": 3650},
     "apiActivityRetentionDays": {"type": "integer", "default": 30, "minimum": 1, "maximum": 3650},

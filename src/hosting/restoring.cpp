@@ -5,6 +5,8 @@
 #include "base/process.h"
 #include "hosting/backing_up.h"
 #include "hosting/inventory.h"
+#include "hosting/links.h"
+#include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
 #include "hosting/visit.h"
@@ -22,10 +24,6 @@ bool replaces(const jobs::Run& run, const char* part) {
 
 std::string new_database(const jobs::Run& run) {
   return fmt::format("site{}r{}", run.job().site_id, run.job().id);
-}
-
-void revoke(const Platform& platform, const Site& site, const std::string& database, bool drop) {
-  platform.host.call("database.revoke", site.on_host({{"database", database}, {"drop", drop}}));
 }
 
 /// Gives the site as it is to be.
@@ -57,7 +55,7 @@ void switch_to(const Platform& platform, jobs::Run& run, const Site& site, Site&
   if (replaces(run, "database")) {
     if (!is_true(run.parameter("discardNewer"))) refuse_newer_data(platform, site, backup, run.cancelled());
     // A wp-config.php that names the old database must fail now, and not once that is gone.
-    revoke(platform, site, site.database, false);
+    revoke_database(platform, site, site.database, false);
   }
   if (replaces(run, "files")) {
     platform.host.call("restore.place", site.on_host({{"identity", at(remembered(run, "folders"), "new")}}));
@@ -98,19 +96,23 @@ void roll_back(const Platform& platform, jobs::Run& run, const Site& site) {
     configure(platform, site);
     follow_status(platform, site);
   }
-  revoke(platform, site, new_database(run), true);
+  revoke_database(platform, site, new_database(run), true);
   run.info("The site is as it was before.");
 }
 
 Json clean_up(const Platform& platform, jobs::Run& run, const Site& site) {
   run.info("Removing what was replaced.");
   try {
-    if (replaces(run, "database")) revoke(platform, site, text_of(remembered(run, "oldDatabase")), true);
+    if (replaces(run, "database"))
+      revoke_database(platform, site, text_of(remembered(run, "oldDatabase")), true);
     platform.host.call("restore.clear", site.on_host());
   } catch (const Error& error) {
     run.warn("What was replaced is still on the disk.", error);
   }
   note_inventory(platform, run, site);
+  const auto backup = platform.backups.find(run.parameter("backupId").as_int64());
+  if (backup && replaces(run, "database") && backup->url != site.address.url)
+    run_recipes(platform, run, site, {.hook = "afterUrlChange", .old_url = backup->url});
   return Object{{"backupId", run.parameter("backupId")},
                 {"preRestoreBackupId", remembered(run, "preRestoreBackupId")},
                 {"url", site.address.url}};
@@ -119,7 +121,8 @@ Json clean_up(const Platform& platform, jobs::Run& run, const Site& site) {
 Json restore(const Platform& platform, jobs::Run& run) {
   const Site site = begin_on_site(platform, run);
   const auto backup = platform.backups.find(run.parameter("backupId").as_int64());
-  if (!backup || backup->status != "complete") throw Error(409, "The backup has been deleted.");
+  if (!backup || backup->status != "complete" || !backup->files_present)
+    throw Error(409, "The backup has been deleted.");
   Site restored;
   try {
     restored = stage(platform, run, site, *backup);

@@ -4,6 +4,9 @@
 
 #include <mutex>
 
+#include "hosting/addresses.h"
+#include "hosting/outside.h"
+#include "hosting/recipes/running.h"
 #include "hosting/visit.h"
 
 namespace platen::hosting {
@@ -19,8 +22,10 @@ std::string database_password(const Platform& platform, const Site& site) {
 /// Offline, only a provider on this machine is used.
 Json mail_provider(const Platform& platform) {
   const Json smtp = platform.preferences.get("smtp");
-  const auto url = http::Url::parse("http://" + text_of(at(smtp, "host")));
-  return platform.settings.offline && !(url && url->is_loopback()) ? Json() : smtp;
+  const std::string host = text_of(at(smtp, "host"));
+  return may_reach(platform.settings, contains(host, ":") ? "http://[" + host + "]" : "http://" + host)
+             ? smtp
+             : Json();
 }
 
 }  // namespace
@@ -37,39 +42,36 @@ std::string default_php_version(const Platform& platform) {
   return versions.empty() ? "" : versions.back();
 }
 
-void give_address(const Settings& settings, Site& site) {
-  site.dev_hostname = site.slug + "." + lower(settings.domain);
-  const std::string host = site.own_domains.empty() ? site.dev_hostname : site.own_domains.front();
-  const std::string url =
-      "http://" + host + (settings.http_port == 80 ? "" : fmt::format(":{}", settings.http_port));
-  site.address = {.url = url,
-                  .home = url,
-                  .rest_root = url + "/wp-json/",
-                  .via = fmt::format("127.0.0.1:{}", settings.http_port)};
-}
-
 Site begin_on_site(const Platform& platform, jobs::Run& run) {
   platform.host.call("services.up", {}, {.cancelled = run.cancelled()});
   return platform.records.get(run.job().site_id);
 }
 
-void publish(const Platform& platform, const Cancelled& cancelled) {
+void publish(const Platform& platform, const Cancelled& cancelled, bool asks_again) {
   // Only the process that runs the jobs comes here. The last to enter must have read the newest records.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
+  const Settings& settings = platform.settings;
+  const std::string interface = is_public(settings) ? "" : "127.0.0.1";
+  Strings listen{fmt::format("{}:{}", interface, settings.http_port)};
   Array sites;
   for (const Site& site : platform.records.hosted()) {
-    if (site.status != "deleting") {
-      sites.emplace_back(Object{{"slug", site.slug}, {"domains", array_of(site.domains())}});
-    }
+    if (site.status == "deleting") continue;
+    const Strings secured = secured_names(settings, site);
+    if (!secured.empty()) listen = united(listen, {fmt::format("{}:{}", interface, settings.https_port)});
+    sites.emplace_back(Object{{"slug", site.slug},
+                              {"domains", array_of(united(site.domains(), site.next_domains))},
+                              {"secured", array_of(secured)},
+                              {"password", site.address.visitor_password}});
   }
-  const bool is_local = ("." + lower(platform.settings.domain)).ends_with(".localhost");
-  platform.host.call(
-      "web.configure",
-      {{"listen", fmt::format("{}:{}", is_local ? "127.0.0.1" : "", platform.settings.http_port)},
-       {"gateway", platform.preferences.get("gatewayAddress")},
-       {"sites", sites}},
-      {.cancelled = cancelled});
+  const Object acme{{"directory", settings.acme_directory}, {"root", settings.acme_root}};
+  platform.host.call("web.configure",
+                     {{"listen", array_of(listen)},
+                      {"gateway", platform.preferences.get("gatewayAddress")},
+                      {"acme", may_reach(settings, settings.acme_directory) ? Json(acme) : Json()},
+                      {"asksAgain", asks_again},
+                      {"sites", sites}},
+                     {.cancelled = cancelled});
   platform.host.call("mail.configure", {{"smtp", mail_provider(platform)}}, {.cancelled = cancelled});
 }
 
@@ -78,20 +80,43 @@ bool configure(const Platform& platform, const Site& site) {
   const Object limits{{"memoryMb", preferences.get("siteMemoryLimitMb")},
                       {"pids", preferences.get("sitePidsLimit")},
                       {"cpus", preferences.get("siteCpuLimit")}};
-  return is_true(platform.host.call("site.configure",
-                                    site.on_host({{"php", site.php_version},
-                                                  {"url", site.address.url},
-                                                  {"database", site.database},
-                                                  {"password", database_password(platform, site)},
-                                                  {"adminUser", site.admin_user},
-                                                  {"mailFrom", text_of(at(preferences.get("smtp"), "from"))},
-                                                  {"offline", platform.settings.offline},
-                                                  {"limits", limits}})));
+  const std::string directory = trim(platform.settings.wordpress_org, "/");
+  Strings open_hosts;
+  if (may_reach(platform.settings, directory)) open_hosts.push_back(http::Url::parse(directory).value().host);
+  if (!platform.settings.offline) open_hosts.emplace_back("*.wordpress.org");
+  return is_true(platform.host.call(
+      "site.configure", site.on_host({{"php", site.php_version},
+                                      {"url", site.address.url},
+                                      {"database", site.database},
+                                      {"password", database_password(platform, site)},
+                                      {"adminUser", site.admin_user},
+                                      {"mailFrom", text_of(at(preferences.get("smtp"), "from"))},
+                                      {"nextDomains", array_of(site.next_domains)},
+                                      {"mirror", directory == Settings().wordpress_org ? "" : directory},
+                                      {"staging", site.is_staging()},
+                                      {"offline", platform.settings.offline},
+                                      {"openHosts", join(open_hosts, ",")},
+                                      {"constants", recipe_constants(platform, site)},
+                                      {"limits", limits}})));
+}
+
+void refresh_runtime(const Platform& platform, const Site& site) {
+  if (!configure(platform, site) || site.status != "running") return;
+  take_offline(platform, site);
+  bring_online(platform, site);
+}
+
+bool can_send_mail(const Platform& platform) {
+  return !mail_provider(platform).is_null();
 }
 
 void grant_database(const Platform& platform, const Site& site) {
   platform.host.call("database.grant", site.on_host({{"database", site.database},
                                                      {"password", database_password(platform, site)}}));
+}
+
+void revoke_database(const Platform& platform, const Site& site, const std::string& database, bool drop) {
+  platform.host.call("database.revoke", site.on_host({{"database", database}, {"drop", drop}}));
 }
 
 void bring_online(const Platform& platform, const Site& site, const Cancelled& cancelled) {

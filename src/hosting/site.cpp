@@ -5,23 +5,22 @@
 namespace platen::hosting {
 namespace {
 
+using store::json_in;
 using store::number_in;
 using store::text_in;
 
 const std::string all_sites =
-    "SELECT sites.*, hosted_sites.*, up, http_status, checked_at, disk_bytes, scanned_at, scan_summary "
+    "SELECT sites.*, hosted_sites.*, up, http_status, http_ms, checked_at, disk_bytes, scanned_at, "
+    "scan_summary "
     "FROM sites LEFT JOIN hosted_sites ON hosted_sites.site_id = id "
     "LEFT JOIN site_health ON site_health.site_id = id WHERE slug IS NOT NULL ";
-
-Json json_in(const store::Row& row, std::string_view column) {
-  return at(row, column).is_null() ? Json() : parse_json(text_in(row, column));
-}
 
 Site site_from(const store::Row& row) {
   Site site{sites::site_from(row)};
   site.created_at = integer_of(at(row, "created_at"));
   site.health = {.http_status = integer_of(at(row, "http_status")),
                  .checked_at = integer_of(at(row, "checked_at")),
+                 .http_ms = integer_of(at(row, "http_ms")),
                  .disk_bytes = integer_of(at(row, "disk_bytes")),
                  .scanned_at = integer_of(at(row, "scanned_at")),
                  .scan_summary = members_of(json_in(row, "scan_summary"))};
@@ -31,6 +30,12 @@ Site site_from(const store::Row& row) {
   site.status = text_in(row, "status");
   site.own_domains = texts_of(json_in(row, "own_domains"));
   site.dev_hostname = text_in(row, "dev_hostname");
+  site.next_domains = texts_of(json_in(row, "next_domains"));
+  site.keeps_dev_alias = number_in(row, "keeps_dev_alias") != 0;
+  site.is_secure = number_in(row, "is_secure") != 0;
+  site.import_source = json_in(row, "import_source");
+  site.backups_enabled = number_in(row, "backups_enabled") != 0;
+  site.offsite_enabled = number_in(row, "offsite_enabled") != 0;
   site.php_version = text_in(row, "php_version");
   site.locale = text_in(row, "locale");
   site.admin_user = text_in(row, "admin_user");
@@ -49,7 +54,8 @@ std::vector<Site> sites_from(const std::vector<store::Row>& rows) {
 }  // namespace
 
 Strings Site::domains() const {
-  if (is_hosted()) return united(own_domains, {dev_hostname});
+  if (is_hosted())
+    return keeps_dev_alias || own_domains.empty() ? united(own_domains, {dev_hostname}) : own_domains;
   return {http::Url::parse(address.url).value().host};
 }
 
@@ -86,12 +92,16 @@ void Records::add(Site& site) {
   database_.transaction([&] {
     site.id =
         database_
-            .number("INSERT INTO sites VALUES (NULL, $1, $2, '', '', '', '', '', '', '', $3) RETURNING id",
-                    {site.slug, site.title, now()})
+            .number(
+                "INSERT INTO sites VALUES (NULL, $1, $2, '', '', '', '', '', '', '', $3, '') RETURNING id",
+                {site.slug, site.title, now()})
             .value();
     site.database = fmt::format("site{}", site.id);
-    database_.run("INSERT INTO hosted_sites VALUES ($1, '', '[]', '', '', $2, '', $3, '', $4)",
-                  {site.id, site.locale, site.admin_email, site.sealed_database_password});
+    database_.run(
+        "INSERT INTO hosted_sites (site_id, status, own_domains, dev_hostname, php_version, locale, "
+        "admin_user, admin_email, database_name, sealed_database_password) VALUES ($1, '', '[]', '', '', '', "
+        "'', '', '', $2)",
+        {site.id, site.sealed_database_password});
     save(site);
   });
 }
@@ -100,15 +110,23 @@ void Records::save(const Site& site) {
   const wordpress::Address& address = site.address;
   database_.transaction([&] {
     database_.run(
-        "UPDATE sites SET url = $2, home = $2, rest_root = $3, via = $4, login = $5, "
-        "sealed_password = $6 WHERE id = $1",
-        {site.id, address.url, address.rest_root, address.via, site.login, site.sealed_password});
+        "UPDATE sites SET url = $2, home = $2, rest_root = $3, via = $4, login = $5, sealed_password = $6, "
+        "visitor_password = $7, title = $8 WHERE id = $1",
+        {site.id, address.url, address.rest_root, address.via, site.login, site.sealed_password,
+         address.visitor_password, site.title});
     database_.run(
-        "UPDATE hosted_sites SET status = $2, own_domains = $3, dev_hostname = $4, "
-        "php_version = $5, admin_user = $6, database_name = $7, locale = $8 WHERE site_id = $1",
+        "UPDATE hosted_sites SET status = $2, own_domains = $3, dev_hostname = $4, php_version = $5, "
+        "admin_user = $6, database_name = $7, locale = $8, admin_email = $9, next_domains = $10, "
+        "keeps_dev_alias = $11, is_secure = $12, import_source = $13 WHERE site_id = $1",
         {site.id, site.status, dump(array_of(site.own_domains)), site.dev_hostname, site.php_version,
-         site.admin_user, site.database, site.locale});
+         site.admin_user, site.database, site.locale, site.admin_email, dump(array_of(site.next_domains)),
+         site.keeps_dev_alias ? 1 : 0, site.is_secure ? 1 : 0, dump(site.import_source)});
   });
+}
+
+void Records::save_switches(const Site& site) {
+  database_.run("UPDATE hosted_sites SET backups_enabled = $2, offsite_enabled = $3 WHERE site_id = $1",
+                {site.id, site.backups_enabled ? 1 : 0, site.offsite_enabled ? 1 : 0});
 }
 
 void Records::remove(const Site& site) {
@@ -120,11 +138,12 @@ void Records::remove(const Site& site) {
   });
 }
 
-void Records::save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status) {
+void Records::save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status,
+                         std::optional<Millis> duration) {
   database_.run(
-      "INSERT INTO site_health (site_id, up, http_status, checked_at) VALUES ($1, $2, $3, $4) "
-      "ON CONFLICT (site_id) DO UPDATE SET up = $2, http_status = $3, checked_at = $4",
-      {id, up ? 1 : 0, http_status, now()});
+      "INSERT INTO site_health (site_id, up, http_status, checked_at, http_ms) VALUES ($1, $2, $3, $4, $5) "
+      "ON CONFLICT (site_id) DO UPDATE SET up = $2, http_status = $3, checked_at = $4, http_ms = $5",
+      {id, up ? 1 : 0, http_status, now(), duration});
 }
 
 void Records::save_disk_bytes(std::int64_t id, std::int64_t bytes) {
@@ -140,6 +159,10 @@ void Records::save_inventory(std::int64_t id, const Object& inventory, const Obj
       "VALUES ($1, $2, $3, $4) ON CONFLICT (site_id) DO UPDATE "
       "SET inventory = $2, scan_summary = $3, scanned_at = $4, scan_error = NULL",
       {id, dump(inventory), dump(summary), now()});
+}
+
+void Records::save_summary(std::int64_t id, const Object& summary) {
+  database_.run("UPDATE site_health SET scan_summary = $2 WHERE site_id = $1", {id, dump(summary)});
 }
 
 void Records::save_scan_error(std::int64_t id, const std::string& error) {

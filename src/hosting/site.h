@@ -12,9 +12,10 @@ struct Health {
   std::optional<bool> up;
   std::optional<std::int64_t> http_status;
   std::optional<Millis> checked_at;
+  std::optional<std::int64_t> http_ms;
   std::optional<std::int64_t> disk_bytes;
   std::optional<Millis> scanned_at;
-  Object scan_summary;  ///< {updates, coreUpdate}
+  Object scan_summary;  ///< See summary_of().
 };
 
 /// A site as the panel knows it: one that Platen hosts, or an external one, which is only connected.
@@ -27,15 +28,23 @@ struct Site : sites::Site {
   // Of a hosted site.
   Strings own_domains;  ///< The first is the primary one. Without any, that is `dev_hostname`.
   std::string dev_hostname;
+  Strings next_domains;  ///< Served too, while a change of domains is under way or has failed.
+  bool keeps_dev_alias = true;
+  bool is_secure = false;  ///< Its own domains have certificates, and its address is https.
   std::string php_version;
   std::string locale;
   std::string admin_user;
   std::string admin_email;
   std::string database;
   std::string sealed_database_password;
+  Json import_source;  ///< {kind, url, importedAt} of an import or a clone.
+  // Records::save() leaves these two alone.
+  bool backups_enabled = true;
+  bool offsite_enabled = true;
 
   /// It has been made in full, and is not being deleted.
   bool is_whole() const { return status == "running" || status == "stopped"; }
+  bool is_staging() const { return !address.visitor_password.empty(); }
   /// Every name that it answers to, the primary one first.
   Strings domains() const;
   /// The arguments of a host action on this site, with `more`.
@@ -62,9 +71,12 @@ class Records {
   /// Frees its slug and domains. Its backups, jobs and changes stay.
   void remove(const Site& site);
 
-  void save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status);
+  void save_switches(const Site& site);
+  void save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status,
+                  std::optional<Millis> duration = std::nullopt);
   void save_disk_bytes(std::int64_t id, std::int64_t bytes);
   void save_inventory(std::int64_t id, const Object& inventory, const Object& summary);
+  void save_summary(std::int64_t id, const Object& summary);
   void save_scan_error(std::int64_t id, const std::string& error);
   /// The stored inventory, with `scannedAt` and `scanError`.
   Object inventory(std::int64_t id) const;

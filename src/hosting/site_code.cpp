@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/pattern.h"
-
 namespace platen::hosting {
 namespace {
 
@@ -54,11 +52,22 @@ Object wp_command(const Strings& words) {
   return {{"wp", array_of(words)}};
 }
 
+Object fetching_command(const Site& site, const Strings& words) {
+  Strings bare = words;
+  bare.insert(bare.end(), {"--skip-plugins", "--skip-themes"});
+  Object command = wp_command(site.is_staging() ? bare : words);
+  command["fetches"] = true;
+  return command;
+}
+
 Json run_task(const Platform& platform, const Site& site, const Task& task, const Cancelled& cancelled) {
   constexpr std::string_view mark = "\nplaten-answer ";
-  const Object request{{"task", task.name}, {"bare", !task.with_plugins}, {"input", task.input}};
-  const Printed printed = run_in_site(platform, site, {{"task", true}, {"readOnly", task.read_only}},
-                                      source_of(dump(request)), cancelled);
+  const Object request{{"task", task.name},
+                       {"bare", !task.with_plugins || (task.fetches && site.is_staging())},
+                       {"input", task.input}};
+  const Printed printed =
+      run_in_site(platform, site, {{"task", true}, {"readOnly", task.read_only}, {"fetches", task.fetches}},
+                  source_of(dump(request)), cancelled);
 
   const auto start = printed.output.rfind(mark);
   const std::string rest = start == std::string::npos ? "" : printed.output.substr(start + mark.size());
@@ -79,21 +88,6 @@ void renew_credential(const Platform& platform, Site& site, const Cancelled& can
   const Json credential = run_task(platform, site, {"gateway-password", known}, cancelled);
   site.admin_user = site.login = text_of(at(credential, "login"));
   site.sealed_password = platform.secrets.seal(text_of(at(credential, "password")));
-}
-
-void rewrite_links(const Platform& platform, jobs::Run& run, const Site& site, const std::string& old_url) {
-  if (old_url == site.address.url) return;
-  run.step(fmt::format("Rewriting links from {} to {}.", old_url, site.address.url));
-  const Strings from = split(old_url, "/");
-  const Strings to = split(site.address.url, "/");
-  // The slashes may be escaped, as in JSON. A longer name or another port is another address, so a second run
-  // changes nothing.
-  const std::string pattern =
-      from.at(0) + R"(((?:\\*/){2}))" + Pattern::quoted(from.at(1)) + R"((?![\w-]|[.:]\w))";
-  run_for_job(
-      platform, run, site, "rewrite the site's links",
-      wp_command({"search-replace", pattern, to.at(0) + "${1}" + to.at(1), "--regex", "--all-tables",
-                  "--skip-columns=guid", "--report-changed-only", "--skip-plugins", "--skip-themes"}));
 }
 
 }  // namespace platen::hosting

@@ -31,20 +31,21 @@ Printed run_in_site(const Platform& platform, const Site& site, const Object& co
 void run_for_job(const Platform& platform, jobs::Run& run, const Site& site, const std::string& attempt,
                  Object command, const Source& input = {});
 Object wp_command(const Strings& words);
+/// The same for a command that downloads from wordpress.org. See Task::fetches.
+Object fetching_command(const Site& site, const Strings& words);
 
 struct Task {
   std::string name;  ///< Of a file in the host's assets/site/tasks.
   Object input;
   bool with_plugins = false;  ///< Without them and the theme, it works on a site that one of them has broken.
   bool read_only = false;     ///< It cannot change the site's files.
+  /// It asks wordpress.org, for which a staging copy is lent the network and loads no plugin.
+  bool fetches = false;
 };
 
 Json run_task(const Platform& platform, const Site& site, const Task& task, const Cancelled& cancelled);
 
 /// Gives the record a gateway credential that the site accepts, and its administrator's name.
 void renew_credential(const Platform& platform, Site& site, const Cancelled& cancelled);
-
-/// Replaces an earlier address of the site with its present one, throughout its database.
-void rewrite_links(const Platform& platform, jobs::Run& run, const Site& site, const std::string& old_url);
 
 }  // namespace platen::hosting

@@ -13,22 +13,19 @@ constexpr std::size_t max_rest_body = std::size_t{64} * 1024;
 http::Outgoing request_to(const Site& site, const http::Url& url, const Cancelled& cancelled) {
   http::Outgoing request{.url = url,
                          .via = site.address.via,
+                         .visitor_password = site.address.visitor_password,
                          .max_bytes = megabyte,
                          .clips = true,
                          .timeout = std::chrono::seconds(30),
                          .cancelled = cancelled};
+  if (site.is_hosted()) request.headers.add("Cache-Control", "no-cache");
   if (!site.address.user_agent.empty()) request.headers.add("User-Agent", site.address.user_agent);
   return request;
 }
 
 std::optional<http::Response> get(const Platform& platform, const Site& site, const std::string& path,
                                   const Cancelled& cancelled) {
-  try {
-    return platform.http.send(request_to(site, http::Url::parse(site.address.url + path).value(), cancelled));
-  } catch (const http::Failure& failure) {
-    if (failure.kind == http::Failure::Kind::cancelled) throw Interrupted();
-    return std::nullopt;
-  }
+  return visit(platform, site, http::Url::parse(site.address.url + path).value(), {}, cancelled);
 }
 
 /// A site that asks for a password is up.
@@ -61,12 +58,30 @@ std::string Verdict::words() const {
   return http_status ? fmt::format("answers {}", *http_status) : "does not answer";
 }
 
+std::optional<http::Response> visit(const Platform& platform, const Site& site, const http::Url& url,
+                                    const http::Headers& headers, const Cancelled& cancelled) {
+  http::Outgoing request = request_to(site, url, cancelled);
+  for (const auto& [name, value] : headers.fields) request.headers.add(name, value);
+  request.max_bytes = 8 * megabyte;
+  try {
+    return platform.http.send(request);
+  } catch (const http::Failure& failure) {
+    if (failure.kind == http::Failure::Kind::cancelled) throw Interrupted();
+    return std::nullopt;
+  }
+}
+
 Verdict probe(const Platform& platform, const Site& site, const Cancelled& cancelled) {
+  const Millis began = now();
   const auto home = get(platform, site, "/", cancelled);
+  const Millis duration = now() - began;
+  if (home && site.is_hosted() && home->headers.has("X-Platen-Updating"))
+    return {site.health.up.value_or(true), site.health.http_status};
   const bool in_maintenance = home && home->headers.has("X-Platen-Maintenance");
   Verdict verdict{.up = is_up(in_maintenance ? get(platform, site, "/wp-login.php", cancelled) : home)};
   if (home) verdict.http_status = home->status;
-  platform.records.save_probe(site.id, verdict.up, verdict.http_status);
+  platform.records.save_probe(site.id, verdict.up, verdict.http_status,
+                              home ? std::optional(duration) : std::nullopt);
   return verdict;
 }
 

@@ -13,7 +13,12 @@ struct Verdict {
   std::string words() const;
 };
 
-/// Asks for the home page, and stores the verdict. A site in maintenance is judged by its sign-in page.
+/// A GET of an address of the site, past the page cache. Nothing if there is no reply.
+std::optional<http::Response> visit(const Platform& platform, const Site& site, const http::Url& url,
+                                    const http::Headers& headers, const Cancelled& cancelled);
+
+/// Asks for the home page, and stores the verdict. A site in maintenance is judged by its sign-in page, and
+/// one that is closed for an update keeps its verdict.
 Verdict probe(const Platform& platform, const Site& site, const Cancelled& cancelled = {});
 
 /// Has WordPress run the events that are due. It does so after it has answered.

@@ -92,6 +92,14 @@ HeaderList header_list(const Headers& headers) {
   return {list, &curl_slist_free_all};
 }
 
+Headers headers_for_detour(const Outgoing& request) {
+  Headers headers = request.headers;
+  if (request.url.scheme == "https" && !headers.has("X-Forwarded-Proto"))
+    headers.add("X-Forwarded-Proto", "https");
+  if (!request.visitor_password.empty()) headers.add("X-Platen-Password", request.visitor_password);
+  return headers;
+}
+
 void configure(CURL* curl, Transfer& transfer, const Settings& settings) {
   const Outgoing& request = transfer.request;
   curl_easy_setopt(curl, CURLOPT_URL, request.url.text().c_str());
@@ -150,12 +158,17 @@ Response Client::send(const Outgoing& request) {
   const std::string pool = request.public_only ? "" : request.url.origin();
   Handle handle = take_handle(pool);
   Transfer transfer{.request = request};
-  const HeaderList headers = header_list(request.headers);
   const bool detours = !request.via.empty() && !request.public_only;
+  const HeaderList headers = header_list(detours ? headers_for_detour(request) : request.headers);
   const HeaderList detour(detours ? curl_slist_append(nullptr, ("::" + request.via).c_str()) : nullptr,
                           &curl_slist_free_all);
   std::array<char, CURL_ERROR_SIZE> detail{};
   configure(handle.get(), transfer, settings_);
+  if (detours) {
+    Url plain = request.url;
+    plain.scheme = "http";
+    curl_easy_setopt(handle.get(), CURLOPT_URL, plain.text().c_str());
+  }
   curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(handle.get(), CURLOPT_CONNECT_TO, detour.get());
   curl_easy_setopt(handle.get(), CURLOPT_ERRORBUFFER, detail.data());

@@ -20,8 +20,12 @@ namespace platen::http {
 struct Outgoing {
   std::string method = "GET";
   Url url;
-  std::string via;          ///< HOST:PORT to connect to, in place of the address's own.
-  std::string unix_socket;  ///< The same, as a socket's path.
+  /// HOST:PORT of Platen's own web server, to connect to in place of the address's own. It is spoken to in
+  /// plain
+  /// HTTP, and told if the address is https, so a site is reached whatever its DNS and its certificate.
+  std::string via;
+  std::string visitor_password;  ///< Of a staging copy there.
+  std::string unix_socket;       ///< The path of a socket to connect to.
   Headers headers;
   std::string_view body;
   std::size_t max_bytes = 64 * megabyte;        ///< Of the reply, after it is decompressed.

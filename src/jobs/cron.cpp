@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 #include "base/pattern.h"
@@ -55,8 +57,22 @@ Cron::Cron(std::string_view text) {
   either_day_ = !fields[2].starts_with('*') && !fields[4].starts_with('*');
 }
 
+bool Cron::runs_on(const std::tm& day) const {
+  const bool by_date = days_[day.tm_mday];
+  const bool by_weekday = weekdays_[day.tm_wday];
+  return months_[day.tm_mon + 1] && (either_day_ ? by_date || by_weekday : by_date && by_weekday);
+}
+
 std::optional<Millis> Cron::next_after(Millis time) const {
   const std::time_t after = time / 1000;
+  // What runs in every hour keeps its pace through an hour that a clock change repeats.
+  for (std::time_t moment = after / 60 * 60 + 60; hours_.count() == 24 && moment <= after + 7200;
+       moment += 60) {
+    std::tm clock{};
+    localtime_r(&moment, &clock);
+    if (minutes_[clock.tm_min] && runs_on(clock)) return moment * 1000;
+  }
+
   std::tm now{};
   localtime_r(&after, &now);
   // It walks the wall clock, so a time that a clock change skips runs late, and one that it repeats runs
@@ -64,11 +80,9 @@ std::optional<Millis> Cron::next_after(Millis time) const {
   for (int ahead = 0; ahead < days_searched; ++ahead) {
     std::tm day{.tm_hour = 12, .tm_mday = now.tm_mday + ahead, .tm_mon = now.tm_mon, .tm_year = now.tm_year};
     timegm(&day);
-    const bool by_date = days_[day.tm_mday];
-    const bool by_weekday = weekdays_[day.tm_wday];
-    if (!months_[day.tm_mon + 1] || !(either_day_ ? by_date || by_weekday : by_date && by_weekday)) continue;
+    if (!runs_on(day)) continue;
     for (int minute = ahead == 0 ? now.tm_hour * 60 + now.tm_min + 1 : 0; minute < 24 * 60; ++minute) {
-      if (!hours_[minute / 60] || !minutes_[minute % 60]) continue;
+      if (!runs_at(minute)) continue;
       std::tm moment{.tm_min = minute % 60,
                      .tm_hour = minute / 60,
                      .tm_mday = day.tm_mday,
@@ -80,6 +94,24 @@ std::optional<Millis> Cron::next_after(Millis time) const {
     }
   }
   return std::nullopt;
+}
+
+int Cron::shortest_gap() const {
+  constexpr int day = 24 * 60;
+  int gap = day;
+  for (int minute = 0, last = -day; minute < 2 * day; ++minute) {
+    if (runs_at(minute % day)) gap = std::min(gap, minute - std::exchange(last, minute));
+  }
+  return gap;
+}
+
+std::string time_zone() {
+  static const Pattern name(R"(^:?(?:.*zoneinfo/)?([A-Za-z][\w/+-]*)$)");
+  std::error_code no_link;
+  const char* chosen = std::getenv("TZ");
+  return name
+      .find(chosen != nullptr ? chosen : std::filesystem::read_symlink("/etc/localtime", no_link).string())
+      .value_or("UTC");
 }
 
 }  // namespace platen::jobs

@@ -26,6 +26,11 @@ struct Order {
   std::string created_by;
   Object parameters;        ///< Stored encrypted, and only until the job ends.
   bool needs_full = false;  ///< To be cancelled.
+  /// Jobs of one lane run one at a time. Without a lane of its own, a job is in that of its site, and
+  /// occupies it.
+  std::string lane;
+  std::optional<std::int64_t> batch_id;
+  std::optional<std::int64_t> schedule_id;
 };
 
 struct Job : Order {

@@ -32,7 +32,8 @@ struct Queue::Watch {
 };
 
 Error conflict_with(const Job& job) {
-  return Error(409, fmt::format("{} is busy with job #{} ({}).", job.site_slug, job.id, job.type))
+  return Error(409, fmt::format("{} is busy with job #{} ({}).",
+                                job.site_id == 0 ? "The panel" : job.site_slug, job.id, job.type))
       .with("code", "job_conflict")
       .with("jobId", job.id);
 }
@@ -43,31 +44,49 @@ Queue::Queue(store::Database& database, const SecretBox& secrets, std::filesyste
 Job Queue::add(const Order& order) {
   Job job;
   database_.transaction([&] {
-    if (const auto others = active(order.site_id); order.site_id != 0 && !others.empty()) {
+    if (const auto others = active(order.site_id);
+        order.site_id != 0 && order.lane.empty() && !others.empty()) {
       throw conflict_with(others.front());
     }
     job = insert(order);
   });
-  bell_.ring();
+  ring();
   return job;
 }
 
 Job Queue::add_behind(const Order& order) {
   Job job;
   database_.transaction([&] { job = insert(order); });
-  bell_.ring();
+  ring();
+  return job;
+}
+
+Job Queue::add_once(const Order& order) {
+  Job job;
+  database_.transaction([&] {
+    const auto rows = database_.run(
+        "SELECT * FROM jobs WHERE finished_at IS NULL AND status = 'queued' AND type = $1 AND site_id = $2 "
+        "AND lane = $3 AND origin = $4",
+        {order.type, order.site_id, order.lane, order.origin});
+    job = rows.empty() ? add_behind(order) : job_from(rows.front());
+  });
   return job;
 }
 
 Job Queue::insert(const Order& order) {
-  return job_from(
-      database_
-          .run("INSERT INTO jobs (status, type, site_id, site_slug, summary, origin, created_by, needs_full, "
-               "created_at, sealed_parameters) "
-               "VALUES ('queued', $1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
-               {order.type, order.site_id, order.site_slug, shorten(order.summary, 300), order.origin,
-                order.created_by, order.needs_full ? 1 : 0, now(), secrets_.seal(dump(order.parameters))})
-          .at(0));
+  const auto rows = database_.run(
+      "INSERT INTO jobs (status, type, site_id, site_slug, summary, origin, created_by, needs_full, "
+      "created_at, sealed_parameters, lane, batch_id, schedule_id) VALUES ('queued', $1, $2, $3, $4, $5, $6, "
+      "$7, $8, $9, $10, $11, $12) RETURNING *",
+      {order.type, order.site_id, order.site_slug, shorten(order.summary, 300), order.origin,
+       order.created_by, order.needs_full ? 1 : 0, now(), secrets_.seal(dump(order.parameters)), order.lane,
+       order.batch_id, order.schedule_id});
+  return job_from(rows.at(0));
+}
+
+void Queue::ring() {
+  // Until then, no other process can see the change.
+  database_.after_commit([this] { bell_.ring(); });
 }
 
 Job Queue::job_from(const store::Row& row) const {
@@ -82,7 +101,10 @@ Job Queue::job_from(const store::Row& row) const {
            .origin = text_in(row, "origin"),
            .created_by = text_in(row, "created_by"),
            .parameters = members_of(opened("sealed_parameters")),
-           .needs_full = number_in(row, "needs_full") != 0}};
+           .needs_full = number_in(row, "needs_full") != 0,
+           .lane = text_in(row, "lane"),
+           .batch_id = integer_of(at(row, "batch_id")),
+           .schedule_id = integer_of(at(row, "schedule_id"))}};
   job.id = number_in(row, "id");
   job.status =
       static_cast<Status>(std::ranges::find(status_names(), text_in(row, "status")) - status_names().begin());
@@ -90,7 +112,7 @@ Job Queue::job_from(const store::Row& row) const {
   job.error_output = text_in(row, "error_output");
   job.result = opened("sealed_result");
   job.cancel_requested = number_in(row, "cancel_requested") != 0;
-  if (!row.at("progress").is_null()) job.progress = members_of(parse_json(text_in(row, "progress")));
+  job.progress = members_of(store::json_in(row, "progress"));
   job.created_at = number_in(row, "created_at");
   job.started_at = integer_of(row.at("started_at"));
   job.finished_at = integer_of(row.at("finished_at"));
@@ -104,9 +126,9 @@ std::optional<Job> Queue::find(std::int64_t id) {
 
 std::vector<Job> Queue::active(std::optional<std::int64_t> site_id) {
   std::vector<Job> jobs;
-  for (const auto& row : database_.run(
-           "SELECT * FROM jobs WHERE finished_at IS NULL AND ($1 IS NULL OR site_id = $1) ORDER BY id",
-           {site_id})) {
+  for (const auto& row : database_.run("SELECT * FROM jobs WHERE finished_at IS NULL AND ($1 IS NULL OR "
+                                       "(site_id = $1 AND lane = '')) ORDER BY id",
+                                       {site_id})) {
     jobs.push_back(job_from(row));
   }
   return jobs;
@@ -119,7 +141,8 @@ Found Queue::search(const Search& search) {
         AND $2 IN ('', site_slug)
         AND ($3 = 'null' OR type IN (SELECT value FROM json_each($3)))
         AND $4 IN ('', origin)
-        AND created_at BETWEEN coalesce($5, 0) AND coalesce($6, created_at)
+        AND ($9 IS NULL OR batch_id = $9) AND ($10 IS NULL OR schedule_id = $10)
+      AND created_at BETWEEN coalesce($5, 0) AND coalesce($6, created_at)
         AND ($7 = '' OR instr(lower(
           '#' || id || ' ' || type || ' ' || site_slug || ' ' || created_by ||
           CASE WHEN type IN (SELECT value FROM json_each($8)) THEN ''
@@ -132,17 +155,18 @@ Found Queue::search(const Search& search) {
 
   Found found;
   for (const auto& name : status_names()) found.counts[name] = 0;
-  for (const auto& row : database_.run(
-           "SELECT status, count(*) AS number" + matching + " GROUP BY status",
-           {sites, search.site_slug, types, search.origin, search.since, search.until, text, without_text})) {
+  for (const auto& row :
+       database_.run("SELECT status, count(*) AS number" + matching + " GROUP BY status",
+                     {sites, search.site_slug, types, search.origin, search.since, search.until, text,
+                      without_text, search.batch_id, search.schedule_id})) {
     found.counts[text_in(row, "status")] = row.at("number");
     if (contains(statuses, text_in(row, "status"))) found.total += number_in(row, "number");
   }
   for (const auto& row : database_.run(
            "SELECT *" + matching +
-               " AND status IN (SELECT value FROM json_each($9)) ORDER BY id DESC LIMIT $10 OFFSET $11",
+               " AND status IN (SELECT value FROM json_each($11)) ORDER BY id DESC LIMIT $12 OFFSET $13",
            {sites, search.site_slug, types, search.origin, search.since, search.until, text, without_text,
-            dump(array_of(statuses)), search.limit, search.offset})) {
+            search.batch_id, search.schedule_id, dump(array_of(statuses)), search.limit, search.offset})) {
     found.jobs.push_back(job_from(row));
   }
   return found;
@@ -222,7 +246,7 @@ Job Queue::cancel(std::int64_t id) {
           {id, now()});
     }
   });
-  bell_.ring();
+  ring();
   return job;
 }
 
@@ -237,14 +261,14 @@ bool Queue::start(Job& job) {
         "RETURNING started_at",
         {job.id, now()});
   });
-  bell_.ring();
+  ring();
   return job.started_at.has_value();
 }
 
 void Queue::log(std::int64_t id, const Line& line) {
   database_.run("INSERT INTO job_lines VALUES (NULL, $1, $2, $3, $4, $5)",
                 {id, now(), line.level, line.message, line.is_output ? 1 : 0});
-  bell_.ring();
+  ring();
 }
 
 void Queue::save_progress(const Job& job) {
@@ -260,7 +284,7 @@ void Queue::finish(const Job& job) {
         {job.id, name_of(job.status), job.error, job.error_output,
          job.result.is_null() ? "" : secrets_.seal(dump(job.result)), now()});
   });
-  bell_.ring();
+  ring();
 }
 
 }  // namespace platen::jobs

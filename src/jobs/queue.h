@@ -25,6 +25,8 @@ struct Search {
   Strings types_without_text;  ///< Whose summary and error `text` is not looked for in.
   std::optional<Millis> since;
   std::optional<Millis> until;
+  std::optional<std::int64_t> batch_id;
+  std::optional<std::int64_t> schedule_id;
   std::int64_t limit = 50;
   std::int64_t offset = 0;
 };
@@ -54,9 +56,11 @@ class Queue {
   Job add(const Order& order);
   /// Waits its turn if its site has a job.
   Job add_behind(const Order& order);
+  /// The same, unless a job of its type, site, lane and origin is waiting already: that one is returned.
+  Job add_once(const Order& order);
 
   std::optional<Job> find(std::int64_t id);
-  /// The queued and running jobs, oldest first: those of one site, or all.
+  /// The queued and running jobs, oldest first: those that occupy one site, or all.
   std::vector<Job> active(std::optional<std::int64_t> site_id = std::nullopt);
   Found search(const Search& search);
   /// Oldest first.
@@ -83,6 +87,7 @@ class Queue {
   struct Watch;
 
   Job insert(const Order& order);
+  void ring();
   Job job_from(const store::Row& row) const;
   std::shared_ptr<Watch> watch(std::int64_t id);
   void refresh(std::int64_t id, Watch& watch);

@@ -76,10 +76,10 @@ bool Runner::dispatch(bool stopping) {
   in_charge_ = static_cast<bool>(lock_);
   if (!lock_) return false;
 
-  std::set<std::int64_t> busy_sites;
+  std::set<std::string> busy_lanes;
   auto heavy = std::ranges::count_if(active_, [](const auto& entry) { return entry.second.type->heavy; });
   for (const Job& job : queue_.active()) {
-    const bool its_turn = busy_sites.insert(job.site_id).second;
+    const bool its_turn = busy_lanes.insert(job.lane.empty() ? std::to_string(job.site_id) : job.lane).second;
     const Type& type = type_of(types_, job);
     if (const auto active = active_.find(job.id); active != active_.end()) {
       if (job.cancel_requested && !active->second.recovers) active->second.run->interrupt();
@@ -87,8 +87,8 @@ bool Runner::dispatch(bool stopping) {
       launch(job, type);
     }
   }
-  if (busy_sites.empty() && active_.empty() && tenure_ == Tenure::while_needed) lock_ = Descriptor();
-  return !busy_sites.empty() || !active_.empty();
+  if (busy_lanes.empty() && active_.empty() && tenure_ == Tenure::while_needed) lock_ = Descriptor();
+  return !busy_lanes.empty() || !active_.empty();
 }
 
 void Runner::launch(const Job& job, const Type& type) {

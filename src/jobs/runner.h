@@ -7,7 +7,7 @@
 
 namespace platen::jobs {
 
-/// Runs the queue's jobs: one at a time for each site, and side by side for different ones.
+/// Runs the queue's jobs: one at a time for each site or lane, and side by side for different ones.
 ///
 /// Of all the processes on one store, only the one that holds the lock file runs jobs. So whoever takes the
 /// lock knows that any job which is marked running was cut short, and recovers it.

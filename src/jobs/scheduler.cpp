@@ -12,19 +12,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void logging_failure(const Task& task, const std::function<void()>& work) {
+void logging_failure(const std::string& key, const std::function<void()>& work) {
   try {
     work();
   } catch (const Error& error) {
-    log_warning(fmt::format("The task {} failed. {}", task.key, error.sentences()));
+    log_warning(fmt::format("The task {} failed. {}", key, error.sentences()));
   } catch (const std::exception& fault) {
-    log_error(fmt::format("The task {} failed: {}", task.key, fault.what()));
+    log_error(fmt::format("The task {} failed: {}", key, fault.what()));
   }
 }
 
 }  // namespace
 
-Scheduler::Scheduler(store::Database& database, std::vector<Task> tasks, std::function<bool()> in_charge)
+Scheduler::Scheduler(store::Database& database, std::function<std::vector<Task>()> tasks,
+                     std::function<bool()> in_charge)
     : database_(database),
       tasks_(std::move(tasks)),
       in_charge_(std::move(in_charge)),
@@ -36,9 +37,9 @@ void Scheduler::keep_looking(const std::stop_token& stop) {
   std::condition_variable_any never;
   while (!stop.stop_requested()) {
     const bool in_charge = in_charge_();
-    for (const Task& task : tasks_) {
-      if (in_charge) logging_failure(task, [&] { start_if_due(task, stop); });
-    }
+    std::vector<Task> tasks;
+    if (in_charge) logging_failure("of reading the schedules", [&] { tasks = tasks_(); });
+    for (const Task& task : tasks) logging_failure(task.key, [&] { start_if_due(task, stop); });
     never.wait_for(lock, stop, in_charge ? 1s : 50ms, [] { return false; });
   }
 }
@@ -50,12 +51,14 @@ void Scheduler::start_if_due(const Task& task, const std::stop_token& stop) {
   const bool due =
       (task.at_start && !run.valid()) || (last_run && task.next(*last_run).value_or(now() + 1) <= now());
   if (due || !last_run || *last_run > now()) {
-    database_.run("INSERT INTO schedules VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET last_run_at = $2",
-                  {task.key, now()});
+    database_.run(
+        "INSERT INTO schedules (key, last_run_at) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET "
+        "last_run_at = $2",
+        {task.key, now()});
   }
   if (!due) return;
-  run = std::async(std::launch::async, [&task, stop] {
-    logging_failure(task, [&] { task.work([stop] { return stop.stop_requested(); }); });
+  run = std::async(std::launch::async, [task, stop] {
+    logging_failure(task.key, [&] { task.work([stop] { return stop.stop_requested(); }); });
   });
 }
 

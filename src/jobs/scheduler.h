@@ -23,15 +23,17 @@ struct Task {
 /// Runs each task on a thread of its own when it is due, and never twice at once.
 class Scheduler {
  public:
-  /// Nothing runs unless `in_charge`, so that several Platens on one store do each task once.
-  Scheduler(store::Database& database, std::vector<Task> tasks, std::function<bool()> in_charge);
+  /// It asks for `tasks` each second. Nothing runs unless `in_charge`, so that several Platens on one store
+  /// do each task once.
+  Scheduler(store::Database& database, std::function<std::vector<Task>()> tasks,
+            std::function<bool()> in_charge);
 
  private:
   void keep_looking(const std::stop_token& stop);
   void start_if_due(const Task& task, const std::stop_token& stop);
 
   store::Database& database_;
-  std::vector<Task> tasks_;
+  std::function<std::vector<Task>()> tasks_;
   std::function<bool()> in_charge_;
   std::map<std::string, std::future<void>> runs_;
   std::jthread thread_;

@@ -132,7 +132,10 @@ void Api::read_inputs(Call& call) {
   const Operation& operation = call.operation_;
   assign(call.inputs_, checked(operation.query_schema, call.request().query));
   if (operation.upload != Upload::none || operation.method == "GET") return;
-  call.body_ = checked(operation.body_schema, read_json_body(call.request(), operation.body_schema));
+  Object body = read_json_body(call.request(), operation.body_schema);
+  if (operation.ignores_unknown)
+    body = pick(body, keys_of(members_of(at(operation.body_schema.json(), "properties"))));
+  call.body_ = checked(operation.body_schema, std::move(body));
   assign(call.inputs_, call.body_);
 }
 

@@ -62,6 +62,10 @@ jobs::Order Call::order(std::string type, std::string summary, Object parameters
           .needs_full = operation_.level == access::Level::full};
 }
 
+Array Call::describe(const std::vector<jobs::Job>& jobs) const {
+  return array_from(jobs, [&](const jobs::Job& job) { return describe_job(services_, caller_, job); });
+}
+
 Reply Call::accepted(const jobs::Job& job) const {
   Reply reply{.status = 202, .body = Object{{"job", describe_job(services_, caller_, job)}}};
   reply.headers.add("Location", fmt::format("/api/jobs/{}", job.id));
@@ -103,17 +107,19 @@ void require_state(const hosting::Platform& platform, const hosting::Site& site,
     throw Error(409, fmt::format("{} is an external site, so Platen cannot reach its server.", site.slug),
                 "It has the gateway, an inventory, REST calls and uptime.");
   }
-  if (needs == Needs::idle || !site.is_whole()) {
-    for (const jobs::Job& job : platform.jobs.active(site.id)) {
-      if (job.type != "backup.create") throw jobs::conflict_with(job);
-    }
-  }
+  if (needs == Needs::idle || !site.is_whole()) require_no_job(platform, site);
   if (!site.is_whole()) {
     throw Error(409, fmt::format("{} is not whole: its status is {}.", site.slug, site.status), "Delete it.");
   }
   if (needs >= Needs::running && site.status == "stopped") {
     throw Error(409, fmt::format("{} is stopped.", site.slug),
                 fmt::format("Start it with POST /api/sites/{}/start.", site.slug));
+  }
+}
+
+void require_no_job(const hosting::Platform& platform, const hosting::Site& site) {
+  for (const jobs::Job& job : platform.jobs.active(site.id)) {
+    if (job.type != "backup.create") throw jobs::conflict_with(job);
   }
 }
 

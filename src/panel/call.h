@@ -76,6 +76,7 @@ class Call {
 
   /// A job of this caller's, for site() if there is one.
   jobs::Order order(std::string type, std::string summary, Object parameters = {}) const;
+  Array describe(const std::vector<jobs::Job>& jobs) const;
   /// 202 {job}.
   Reply accepted(const jobs::Job& job) const;
   /// Queues order(), and answers accepted().
@@ -101,5 +102,8 @@ std::string describe_reach(access::Level level);
 
 /// Throws a 409 Error unless the site is as needed.
 void require_state(const hosting::Platform& platform, const hosting::Site& site, Needs needs);
+
+/// Throws job_conflict if it has any job but a backup.
+void require_no_job(const hosting::Platform& platform, const hosting::Site& site);
 
 }  // namespace platen::panel

@@ -42,10 +42,17 @@ Schema query_schema_of(const Declaration& declaration) {
 
 std::vector<Operation> gather() {
   const std::vector<std::pair<const char*, Declarations>> groups{
-      {"sites", site_operations()},      {"wp", wordpress_operations()}, {"wp", command_operations()},
-      {"wp", godmode_operations()},      {"files", file_operations()},   {"backups", backup_operations()},
-      {"plugins", catalog_operations()}, {"jobs", job_operations()},     {"changes", change_operations()},
-      {"panel", panel_operations()},     {"panel", key_operations()}};
+      {"sites", site_operations()},         {"sites", going_live_operations()},
+      {"sites", traffic_operations()},      {"wp", wordpress_operations()},
+      {"wp", update_operations()},          {"wp", command_operations()},
+      {"wp", godmode_operations()},         {"fleet", inventory_operations()},
+      {"fleet", batch_operations()},        {"files", file_operations()},
+      {"backups", backup_operations()},     {"destinations", destination_operations()},
+      {"servers", monitoring_operations()}, {"plugins", catalog_operations()},
+      {"plugins", directory_operations()},  {"recipes", recipe_operations()},
+      {"schedules", schedule_operations()}, {"jobs", job_operations()},
+      {"changes", change_operations()},     {"panel", panel_operations()},
+      {"panel", key_operations()}};
   std::vector<Operation> all;
   for (const auto& [group, declarations] : groups) {
     for (const Declaration& declaration : declarations) {

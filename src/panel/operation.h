@@ -71,8 +71,10 @@ struct Declaration {
 
   bool is_public = false;    ///< Needs no key.
   bool whole_panel = false;  ///< Refused to a key that is held to some sites.
-  bool masked = true;        ///< False for an answer that describes the API, where "password" is only a name.
-  int per_minute = 0;        ///< For each caller, if it has a limit of its own.
+  bool ignores_unknown =
+      false;           ///< Fields of its body that it does not declare are dropped, and not refused.
+  bool masked = true;  ///< False for an answer that describes the API, where "password" is only a name.
+  int per_minute = 0;  ///< For each caller, if it has a limit of its own.
   Reply (*handler)(Call&) = nullptr;
 };
 

@@ -17,7 +17,8 @@ Site site_from(const store::Row& row) {
                       .home = text_in(row, "home"),
                       .rest_root = text_in(row, "rest_root"),
                       .user_agent = text_in(row, "user_agent"),
-                      .via = text_in(row, "via")},
+                      .via = text_in(row, "via"),
+                      .visitor_password = text_in(row, "visitor_password")},
           .login = text_in(row, "login"),
           .sealed_password = text_in(row, "sealed_password")};
 }
@@ -48,14 +49,15 @@ Site Sites::save(Site site, const std::string& password) {
                         ? site.id
                         : database_.number("SELECT max(id) FROM sites WHERE slug IS NULL AND url = $1",
                                            {site.address.url});
-    site.id = database_
-                  .number(
-                      "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10) ON CONFLICT "
-                      "(id) DO UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, "
-                      "user_agent = $7, login = $8, sealed_password = $9 RETURNING id",
-                      {id, site.slug, site.title, address.url, address.home, address.rest_root,
-                       address.user_agent, site.login, site.sealed_password, now()})
-                  .value();
+    site.id =
+        database_
+            .number(
+                "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10, '') ON CONFLICT "
+                "(id) DO UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, "
+                "user_agent = $7, login = $8, sealed_password = $9 RETURNING id",
+                {id, site.slug, site.title, address.url, address.home, address.rest_root, address.user_agent,
+                 site.login, site.sealed_password, now()})
+            .value();
   });
   return site;
 }

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <thread>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -126,7 +127,18 @@ void Database::transaction(const std::function<void()>& work) {
     for (const char* sql : {"ROLLBACK", "PRAGMA synchronous = NORMAL"}) {
       sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
     }
+    after_commit_.clear();
     throw;
+  }
+  for (const auto& waiting : std::exchange(after_commit_, {})) waiting();
+}
+
+void Database::after_commit(std::function<void()> work) {
+  const std::scoped_lock lock(mutex_);
+  if (sqlite3_get_autocommit(connection_.get()) == 0) {
+    after_commit_.push_back(std::move(work));
+  } else {
+    work();
   }
 }
 
@@ -159,6 +171,10 @@ std::int64_t number_in(const Row& row, std::string_view column) {
 
 std::string text_in(const Row& row, std::string_view column) {
   return text_of(row.at(column));
+}
+
+Json json_in(const Row& row, std::string_view column) {
+  return at(row, column).is_null() ? Json() : parse_json(text_in(row, column));
 }
 
 }  // namespace platen::store

@@ -46,6 +46,10 @@ class Database {
   /// transaction it is part of that one.
   void transaction(const std::function<void()>& work);
 
+  /// Calls `work` once the transaction that this thread is in has been committed, or at once if there is
+  /// none.
+  void after_commit(std::function<void()> work);
+
  private:
   /// Throws for a format that a newer release wrote.
   std::size_t stored_format();
@@ -56,6 +60,7 @@ class Database {
 
   std::filesystem::path file_;
   std::recursive_mutex mutex_;
+  std::vector<std::function<void()>> after_commit_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
 };
@@ -63,5 +68,8 @@ class Database {
 /// A column that holds a number, with 0 for NULL.
 std::int64_t number_in(const Row& row, std::string_view column);
 std::string text_in(const Row& row, std::string_view column);
+
+/// A column that holds JSON, with null for NULL.
+Json json_in(const Row& row, std::string_view column);
 
 }  // namespace platen::store

@@ -248,10 +248,161 @@ constexpr const char* format_2 = R"(
   END;
 )";
 
+constexpr const char* format_3 = R"(
+  ALTER TABLE sites ADD COLUMN visitor_password TEXT NOT NULL DEFAULT '';  -- Only a staging copy has one.
+
+  ALTER TABLE hosted_sites ADD COLUMN next_domains TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE hosted_sites ADD COLUMN is_secure INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE hosted_sites ADD COLUMN keeps_dev_alias INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE hosted_sites ADD COLUMN backups_enabled INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE hosted_sites ADD COLUMN offsite_enabled INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE hosted_sites ADD COLUMN import_source TEXT;  -- JSON, as is the next.
+  ALTER TABLE hosted_sites ADD COLUMN log_cursor TEXT;
+
+  ALTER TABLE site_health ADD COLUMN http_ms INTEGER;
+  ALTER TABLE site_health ADD COLUMN failed_checks INTEGER NOT NULL DEFAULT 0;
+
+  ALTER TABLE jobs ADD COLUMN lane TEXT NOT NULL DEFAULT '';
+  ALTER TABLE jobs ADD COLUMN batch_id INTEGER;
+  ALTER TABLE jobs ADD COLUMN schedule_id INTEGER;
+  CREATE INDEX jobs_by_batch ON jobs (batch_id) WHERE batch_id IS NOT NULL;
+
+  CREATE TABLE batches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created_at INTEGER NOT NULL,
+    request TEXT NOT NULL  -- JSON: action, options, and the number of targets by site id.
+  );
+
+  ALTER TABLE schedules RENAME TO earlier_schedules;
+  CREATE TABLE schedules (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    last_run_at INTEGER NOT NULL,  -- What the next run is counted from.
+    enabled INTEGER NOT NULL DEFAULT 1,
+    sealed_definition TEXT,  -- Of a custom one: JSON.
+    ran_at INTEGER,
+    outcome TEXT,  -- NULL while it runs.
+    result TEXT
+  );
+  INSERT INTO schedules (key, last_run_at) SELECT key, last_run_at FROM earlier_schedules;
+  DROP TABLE earlier_schedules;
+
+  -- The panel's own backups are those of site 0.
+  ALTER TABLE backups ADD COLUMN files_present INTEGER NOT NULL DEFAULT 1;
+
+  CREATE TABLE destinations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created_at INTEGER NOT NULL,
+    sealed_definition TEXT NOT NULL,  -- JSON, as is the next.
+    last_drill TEXT
+  );
+
+  -- A backup at a destination. One without a backup waits to be erased there.
+  CREATE TABLE copies (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    backup_id INTEGER REFERENCES backups ON DELETE SET NULL,
+    destination_id INTEGER NOT NULL REFERENCES destinations ON DELETE CASCADE,
+    status TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    snapshot TEXT,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    next_attempt_at INTEGER,
+    error TEXT,
+    ended_at INTEGER,
+    drilled_at INTEGER,
+    UNIQUE (backup_id, destination_id)
+  );
+
+  -- What the feed last said of a plugin, a theme or a version of WordPress.
+  CREATE TABLE advisories (
+    subject TEXT PRIMARY KEY,  -- Such as plugin/akismet.
+    answer TEXT,  -- JSON.
+    answered_at INTEGER,
+    error TEXT
+  );
+
+  CREATE TABLE recipes (
+    id TEXT PRIMARY KEY,
+    enabled INTEGER NOT NULL,
+    definition TEXT,  -- JSON, of a local one. Any other follows the catalog.
+    changed_at INTEGER NOT NULL
+  );
+  CREATE TABLE recipe_inputs (
+    recipe_id TEXT NOT NULL REFERENCES recipes ON DELETE CASCADE,
+    input TEXT NOT NULL,
+    sealed_value TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (recipe_id, input)
+  );
+  CREATE TABLE recipe_runs (
+    site_id INTEGER NOT NULL REFERENCES hosted_sites ON DELETE CASCADE,
+    recipe_id TEXT NOT NULL REFERENCES recipes ON DELETE CASCADE,
+    outcome TEXT NOT NULL,  -- JSON.
+    PRIMARY KEY (site_id, recipe_id)
+  );
+
+  -- Hours and days are the time of their start, in UTC.
+  CREATE TABLE traffic_hours (
+    site_id INTEGER NOT NULL REFERENCES hosted_sites ON DELETE CASCADE,
+    hour INTEGER NOT NULL,
+    requests INTEGER NOT NULL,
+    page_views INTEGER NOT NULL,
+    bot_requests INTEGER NOT NULL,
+    errors INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    microseconds INTEGER NOT NULL,
+    visitors INTEGER NOT NULL,
+    first_visits INTEGER NOT NULL,  -- Those of them who had not come earlier that day.
+    PRIMARY KEY (site_id, hour)
+  ) WITHOUT ROWID;
+  CREATE TABLE traffic_tops (
+    site_id INTEGER NOT NULL REFERENCES hosted_sites ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    day INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    requests INTEGER NOT NULL,
+    page_views INTEGER NOT NULL,
+    bot_requests INTEGER NOT NULL,
+    errors INTEGER NOT NULL,
+    last_seen_at INTEGER NOT NULL,
+    country TEXT NOT NULL,
+    PRIMARY KEY (site_id, kind, day, name)
+  ) WITHOUT ROWID;
+  CREATE TABLE traffic_salts (day INTEGER PRIMARY KEY, salt TEXT NOT NULL);
+  CREATE TABLE traffic_visitors (
+    day INTEGER NOT NULL REFERENCES traffic_salts ON DELETE CASCADE,
+    hash TEXT NOT NULL,
+    last_hour INTEGER NOT NULL,
+    PRIMARY KEY (day, hash)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE server_samples (
+    server_id INTEGER NOT NULL,
+    made_at INTEGER NOT NULL,
+    sample TEXT NOT NULL,  -- JSON, as is a site's.
+    PRIMARY KEY (server_id, made_at)
+  ) WITHOUT ROWID;
+  CREATE TABLE site_samples (
+    site_id INTEGER NOT NULL REFERENCES sites,
+    made_at INTEGER NOT NULL,
+    sample TEXT NOT NULL,
+    PRIMARY KEY (site_id, made_at)
+  ) WITHOUT ROWID;
+
+  -- Those that have not been delivered yet.
+  CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    made_at INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    attempts INTEGER NOT NULL,
+    next_attempt_at INTEGER NOT NULL
+  );
+)";
+
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1, format_2};
+  static constexpr std::array all{format_1, format_2, format_3};
   return all;
 }
 

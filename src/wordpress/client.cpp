@@ -96,6 +96,7 @@ Client::Attempt Client::attempt(const Request& request, bool plain_routes, bool 
       .method = request.method,
       .url = url_of(plain_routes ? address_.url + "/index.php?rest_route=/" : address_.rest_root, request),
       .via = address_.via,
+      .visitor_password = address_.visitor_password,
       .headers = headers(),
       .cancelled = cancelled_};
   if (envelope) outgoing.url.query += outgoing.url.query.empty() ? "_envelope=1" : "&_envelope=1";
@@ -191,6 +192,7 @@ http::Response Client::download(const std::string& address, std::size_t max_byte
   const auto site = http::Url::parse(address_.url).value();
   http::Outgoing outgoing{.url = *url,
                           .via = address_.via,
+                          .visitor_password = address_.visitor_password,
                           .headers = headers(),
                           .max_bytes = max_bytes,
                           .cancelled = cancelled_};

@@ -16,7 +16,8 @@ struct Address {
   std::string home;       ///< The same as WordPress names it, which differs behind some proxies.
   std::string rest_root;  ///< Ends in "/wp-json/", or a like path, or in "?rest_route=/".
   std::string user_agent;
-  std::string via;  ///< HOST:PORT to connect to, whatever the name in `url` leads to; or empty.
+  std::string via;               ///< HOST:PORT to connect to, whatever the name in `url` leads to; or empty.
+  std::string visitor_password;  ///< What a staging copy asks for.
 };
 
 struct Credential {

@@ -9,7 +9,8 @@ namespace platen::host::files {
 void serve_files() {
   umask(S_IWGRP | S_IWOTH);
   Actions actions;
-  for (const auto add : {add_read_actions, add_save_actions, add_step_actions, add_tree_actions}) {
+  for (const auto add :
+       {add_export_actions, add_read_actions, add_save_actions, add_step_actions, add_tree_actions}) {
     add(actions);
   }
   answer_request([&](const std::string& name, const Object& arguments, const Streams& streams) {

@@ -15,6 +15,7 @@ using Actions = std::map<std::string, Action>;
 /// Answers one request, from standard input.
 void serve_files();
 
+void add_export_actions(Actions& actions);
 void add_read_actions(Actions& actions);
 void add_save_actions(Actions& actions);
 void add_step_actions(Actions& actions);

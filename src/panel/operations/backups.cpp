@@ -34,11 +34,32 @@ Backup backup_with(const Call& call, std::int64_t id) {
   throw Error(404, fmt::format("There is no backup {}.", id), "GET /api/backups lists them.");
 }
 
-Backup complete_backup(const Call& call) {
-  Backup backup = backup_with(call, call.number("id").value());
+Backup complete_backup(const Call& call, std::int64_t id) {
+  Backup backup = backup_with(call, id);
+  // It holds every secret of the panel.
+  if (backup.is_of_panel()) call.require(Level::full, "A backup of the panel");
   if (backup.status == "complete") return backup;
   throw Error(409, fmt::format("Backup {} is not complete: its status is {}.", backup.id, backup.status),
               "Choose another.");
+}
+
+Backup present_backup(const Call& call, std::int64_t id) {
+  Backup backup = complete_backup(call, id);
+  if (backup.files_present) return backup;
+  throw Error(409, fmt::format("Backup {} is only off-site.", id),
+              fmt::format("Fetch it first, with POST /api/backups/{}/fetch.", id));
+}
+
+/// In a lane apart from its site, which it does not occupy.
+jobs::Order order_about(const Call& call, const Backup& backup, const char* type, const char* verb,
+                        std::string lane) {
+  jobs::Order order =
+      call.order(type, fmt::format("{} backup {}", verb, backup.id), {{"backupId", backup.id}});
+  order.site_id = backup.site_id;
+  order.site_slug = backup.is_of_panel() ? "" : backup.site_slug;
+  order.lane = std::move(lane);
+  order.needs_full = backup.is_of_panel();
+  return order;
 }
 
 void refuse_in_use(const Backup& backup, const std::vector<jobs::Job>& active) {
@@ -51,9 +72,16 @@ void refuse_in_use(const Backup& backup, const std::vector<jobs::Job>& active) {
 
 Array describe(const Call& call, const Backups& backups) {
   const auto active = call.platform().jobs.active();
+  const auto destinations = hosting::destinations(call.platform());
   Array items;
   for (const Backup& backup : backups) {
     const auto job = hosting::job_using(backup, active);
+    Array copies;
+    for (const auto& copy : hosting::copies_of(call.platform(), backup.id)) {
+      const auto destination =
+          std::ranges::find(destinations, copy.destination_id, &hosting::Destination::id);
+      if (destination != destinations.end()) copies.emplace_back(describe_copy(copy, backup, *destination));
+    }
     items.emplace_back(Object{{"id", backup.id},
                               {"siteSlug", backup.site_slug},
                               {"serverId", local_server},
@@ -61,12 +89,12 @@ Array describe(const Call& call, const Backups& backups) {
                               {"status", backup.status},
                               {"sizeBytes", or_null(backup.size_bytes)},
                               {"wpVersion", or_null(backup.wp_version)},
-                              {"phpVersion", backup.php_version},
+                              {"phpVersion", or_null(backup.php_version)},
                               {"note", or_null(backup.note)},
                               {"jobId", backup.job_id},
-                              {"filesPresent", backup.status == "complete"},
+                              {"filesPresent", backup.status == "complete" && backup.files_present},
                               {"rootPath", fmt::format("hosting/backups/{}", backup.site_id)},
-                              {"copies", Array()},
+                              {"copies", copies},
                               {"deletingJobId", job && job->type == "backup.delete" ? Json(job->id) : Json()},
                               {"createdAt", backup.created_at}});
   }
@@ -113,7 +141,7 @@ Reply take_backup(Call& call) {
 
 Reply restore(Call& call) {
   const hosting::Platform& platform = call.platform();
-  const Backup backup = complete_backup(call);
+  const Backup backup = restorable_backup(call, call.number("id").value());
   auto site = platform.records.find(backup.site_slug);
   if (!site || !call.reaches(site->id)) {
     throw Error(409, fmt::format("The site {} has been deleted.", backup.site_slug),
@@ -123,7 +151,10 @@ Reply restore(Call& call) {
   if (const auto busy = platform.jobs.active(call.site().id); !busy.empty()) {
     throw jobs::conflict_with(busy.front());
   }
-  refuse_in_use(backup, platform.jobs.active());
+  // A job that copies it only reads it.
+  auto others = platform.jobs.active();
+  std::erase_if(others, [](const jobs::Job& job) { return !job.lane.empty(); });
+  refuse_in_use(backup, others);
   if (call.input("part") != "files" && !call.flag("discardNewer")) {
     hosting::refuse_newer_data(platform, call.site(), backup,
                                hosting::after(hosting::request_time, call.request().cancelled));
@@ -135,8 +166,8 @@ Reply restore(Call& call) {
 }
 
 Reply download(Call& call) {
-  const Backup backup = complete_backup(call);
-  const std::string part = call.text("part");
+  const Backup backup = present_backup(call, call.number("id").value());
+  const std::string part = backup.is_of_panel() ? "files" : call.text("part");
   const char* ending = part == "files" ? "-files.tar.gz" : part == "database" ? ".sql.gz" : ".tar";
   return call.download(fmt::format("{}-{}{}", backup.site_slug, backup.id, ending),
                        [&](const Streams& streams) {
@@ -147,8 +178,43 @@ Reply download(Call& call) {
 Reply delete_backup(Call& call) {
   const Backup backup = backup_with(call, call.number("id").value());
   refuse_in_use(backup, call.platform().jobs.active());
-  hosting::erase_backups(call.platform(), {backup});
-  return call.flag("keepOffsite") ? Reply{.body = Object{{"keptOffsite", 0}}} : Reply{};
+  const auto kept =
+      call.flag("keepOffsite")
+          ? std::ranges::count_if(hosting::copies_of(call.platform(), backup.id), &hosting::Copy::is_complete)
+          : 0;
+  (kept > 0 ? hosting::erase_local_files : hosting::erase_backups)(call.platform(), {backup});
+  return call.flag("keepOffsite") ? Reply{.body = Object{{"keptOffsite", kept}}} : Reply{};
+}
+
+Reply copy_offsite(Call& call) {
+  const hosting::Platform& platform = call.platform();
+  const Backup backup = present_backup(call, call.number("id").value());
+  auto chosen = call.number("destinationId")
+                    ? std::vector{hosting::destination_with(platform, *call.number("destinationId"))}
+                    : hosting::destinations(platform);
+  std::erase_if(chosen, [](const auto& destination) { return !destination.is_enabled(); });
+  if (chosen.empty())
+    throw Error(409, "There is no such destination that is enabled.",
+                "Add one with POST /api/backup-destinations.");
+  if (const auto site = platform.records.find(backup.site_id); site && !site->offsite_enabled)
+    call.require(Level::full, "Copying a site whose off-site copies are switched off");
+
+  jobs::Order order = order_about(call, backup, "backup.offsite", "Copy",
+                                  chosen.size() == 1 ? chosen.front().lane() : "destinations");
+  order.parameters["destinationIds"] =
+      array_from(chosen, [](const auto& destination) { return destination.id; });
+  for (const auto& destination : chosen) hosting::want_copy(platform, backup, destination);
+  return call.accepted(platform.jobs.add(order));
+}
+
+Reply fetch(Call& call) {
+  const Backup backup = complete_backup(call, call.number("id").value());
+  const auto destination = hosting::destination_with(call.platform(), call.number("destinationId").value());
+  hosting::complete_copy(call.platform(), backup, destination);
+  jobs::Order order =
+      order_about(call, backup, "backup.fetch", "Fetch", fmt::format("fetch {}", backup.site_id));
+  order.parameters["destinationId"] = destination.id;
+  return call.accepted(call.platform().jobs.add(order));
 }
 
 Reply delete_backups(Call& call) {
@@ -176,6 +242,14 @@ const std::string part =
     R"("part": {"type": "string", "enum": ["both", "files", "database"], "default": "both"})";
 
 }  // namespace
+
+Backup restorable_backup(const Call& call, std::int64_t id) {
+  Backup backup = present_backup(call, id);
+  if (backup.is_of_panel())
+    throw Error(409, fmt::format("Backup {} is of the panel itself.", id),
+                "`platen recover` brings a panel back, in an empty folder.");
+  return backup;
+}
 
 Declarations backup_operations() {
   return {
@@ -231,8 +305,24 @@ Declarations backup_operations() {
        .query = "{" + part + "}",
        .returns = "A tar of db.sql.gz, files.tar.gz, manifest.json and sha256sums, or one of the first two",
        .handler = download},
+      {.endpoint = "POST /api/backups/:id/offsite",
+       .summary = "Copy a backup off-site now.",
+       .level = Level::manage,
+       .tool = Tool::change,
+       .jobs = Jobs::always,
+       .body =
+           R"({"destinationId": {"type": "integer", "description": "Left out, to each that is enabled."}})",
+       .handler = copy_offsite},
+      {.endpoint = "POST /api/backups/:id/fetch",
+       .summary = "Bring a backup back from a destination, so that it can be restored.",
+       .level = Level::manage,
+       .tool = Tool::change,
+       .jobs = Jobs::always,
+       .body = R"({"destinationId": {"type": "integer"}})",
+       .required = {"destinationId"},
+       .handler = fetch},
       {.endpoint = "DELETE /api/backups/:id",
-       .summary = "Delete a backup for good.",
+       .summary = "Delete a backup for good, with its off-site copies unless keepOffsite.",
        .level = Level::full,
        .tool = Tool::dangerous,
        .query = R"({"keepOffsite": {"type": "boolean"}})",

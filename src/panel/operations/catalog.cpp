@@ -27,27 +27,13 @@ Reply answer_with(const Plugin& plugin) {
 
 /// The plugin's name in the directory.
 std::string look_up(const Call& call, const std::string& slug) {
-  const auto unreachable = [](const std::string& cause) {
-    return Error(502, fmt::format("wordpress.org cannot be asked about it: {}.", cause),
-                 "Try later, or pass force: true to offer it unchecked.");
-  };
-  const std::string address =
-      "https://api.wordpress.org/plugins/info/1.2/?action=plugin_information&request%5Bslug%5D=" + slug;
-  try {
-    const auto response = call.platform().http.download(
-        {.url = http::Url::parse(address).value(), .cancelled = call.request().cancelled});
-    const Json found = try_parse_json(response.body).value_or(nullptr);
-    if (!at(found, "error").is_null()) {
-      throw Error(400, fmt::format("wordpress.org offers no plugin with the slug {}.", slug),
-                  "Take the slug from the address of its page.");
-    }
-    if (response.status != 200 || is_blank(at(found, "name"))) {
-      throw unreachable(fmt::format("it answers {}", response.status));
-    }
-    return content::decode_entities(text_of(at(found, "name")));
-  } catch (const http::Failure& failure) {
-    throw unreachable(failure.kind == http::Failure::Kind::offline ? "Platen is offline" : failure.what());
+  const Json found = ask_directory(call, "plugin_information", {{"request[slug]", slug}},
+                                   "Try later, or pass force: true to offer it unchecked.");
+  if (!at(found, "error").is_null() || is_blank(at(found, "name"))) {
+    throw Error(400, fmt::format("wordpress.org offers no plugin with the slug {}.", slug),
+                "Take the slug from the address of its page.");
   }
+  return content::decode_entities(text_of(at(found, "name")));
 }
 
 Reply list_plugins(Call& call) {

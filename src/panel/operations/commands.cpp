@@ -64,12 +64,8 @@ void refuse_godmode_wait(const Strings& words) {
 Reply run_wp_cli(Call& call) {
   // A client that hangs up does not stop a command halfway.
   const Cancelled overdue = hosting::after(hosting::request_time);
-  const Strings words = without_wp(texts_of(call.input("args")));
-  if (call.text("stdin").size() > max_stdin_bytes) {
-    throw Error(400, "stdin is over 64 KiB.", "Save it as a file, and name that.");
-  }
+  const Strings words = checked_wp_words(call.body(), call.flag("async"));
   if (call.flag("async")) {
-    refuse_godmode_wait(words);
     return queue_command(call, "wp.cli", "wp " + join(words, " "), hosting::wp_command(words));
   }
   const Object checkpoint = take_checkpoint(call);
@@ -159,6 +155,14 @@ const std::string rest_inputs = R"({
                                 optionally + as_job + "}";
 
 }  // namespace
+
+Strings checked_wp_words(const Object& call, bool as_job) {
+  Strings words = without_wp(texts_of(at(call, "args")));
+  if (text_of(at(call, "stdin")).size() > max_stdin_bytes)
+    throw Error(400, "stdin is over 64 KiB.", "Save it as a file, and name that.");
+  if (as_job) refuse_godmode_wait(words);
+  return words;
+}
 
 Declarations command_operations() {
   return {

@@ -12,11 +12,7 @@ constexpr std::int64_t lines_per_poll = 500;
 
 /// The types that the filters leave, or nothing for any.
 std::optional<Strings> types_wanted(const Call& call) {
-  // No job is on another server, or part of a batch or a schedule of the user's.
-  if (call.number("serverId").value_or(local_server) != local_server || call.number("batchId") ||
-      call.number("scheduleId")) {
-    return Strings();
-  }
+  if (call.number("serverId").value_or(local_server) != local_server) return Strings();
   const Strings named = texts_of(call.input("type"));
   const Strings categories = texts_of(call.input("category"));
   if (categories.empty()) return named.empty() ? std::nullopt : std::optional(named);
@@ -38,6 +34,8 @@ Reply list_jobs(Call& call) {
                       .text = call.text("q"),
                       .since = call.number("since"),
                       .until = call.number("until"),
+                      .batch_id = call.number("batchId"),
+                      .schedule_id = call.number("scheduleId"),
                       .limit = call.number("limit").value(),
                       .offset = call.number("offset").value_or(0)};
   for (const jobs::Type& type : call.services().job_types) {
@@ -85,7 +83,7 @@ Reply cancel_job(Call& call) {
     const auto& withdraw = jobs::type_of(call.services().job_types, job).withdraw;
     if (job.status == jobs::Status::queued && withdraw) withdraw(job);
   });
-  platform.jobs.bell().ring();  // Only now can another process see it.
+
   if (job.is_done()) {
     throw Error(409,
                 fmt::format("Job {} has ended: it {}.", job.id,

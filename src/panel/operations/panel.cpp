@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "hosting/new_site.h"
 #include "hosting/runtime.h"
+#include "hosting/traffic/counting.h"
 #include "jobs/cron.h"
 #include "panel/openapi.h"
 #include "panel/operations/all.h"
@@ -15,16 +16,6 @@ namespace platen::panel {
 namespace {
 
 using hosting::Preferences;
-
-/// As the C library finds it, which is what schedules go by.
-std::string time_zone() {
-  static const Pattern name(R"(^:?(?:.*zoneinfo/)?([A-Za-z][\w/+-]*)$)");
-  std::error_code no_link;
-  const char* chosen = std::getenv("TZ");
-  return name
-      .find(chosen != nullptr ? chosen : std::filesystem::read_symlink("/etc/localtime", no_link).string())
-      .value_or("UTC");
-}
 
 Reply show_meta(Call& call) {
   const hosting::Platform& platform = call.platform();
@@ -43,13 +34,20 @@ Reply show_meta(Call& call) {
                                           {"devDomain", platform.settings.domain},
                                           {"sitesCount", count}})},
               {"defaultServerId", local_server},
-              {"timezone", time_zone()}}};
+              {"timezone", jobs::time_zone()}}};
+}
+
+/// The rest of a webhook's address is its password.
+Json shown_webhook(const hosting::Platform& platform) {
+  const auto url = http::Url::parse(text_of(platform.preferences.get("alertWebhook")));
+  return or_null(url ? url->origin() + "/•••" : "");
 }
 
 Object current_settings(const hosting::Platform& platform) {
   Object settings;
   for (const auto& name : keys_of(Preferences::schemas())) settings[name] = platform.preferences.get(name);
   settings["defaultPhpVersion"] = or_null(hosting::default_php_version(platform));
+  settings["alertWebhook"] = shown_webhook(platform);
   if (auto* smtp = settings["smtp"].if_object()) {
     (*smtp)["passwordSet"] = !is_blank(at(*smtp, "password"));
     smtp->erase("password");
@@ -90,10 +88,17 @@ Reply change_settings(Call& call) {
     changes["smtp"] = completed_smtp(members_of(call.input("smtp")), platform.preferences.get("smtp"));
   }
 
+  if (call.input("alertWebhook").is_string() && call.input("alertWebhook") == shown_webhook(platform)) {
+    changes.erase("alertWebhook");
+  } else if (const auto url = http::Url::parse(call.text("alertWebhook"));
+             !call.text("alertWebhook").empty() && (!url || url->has_login)) {
+    throw Error(400, "alertWebhook must be an http or https address, with no user name in it.");
+  }
   const bool concerns_sites = std::ranges::any_of(
       pick(changes, {"siteCpuLimit", "siteMemoryLimitMb", "sitePidsLimit", "smtp"}),
       [&](const auto& change) { return change.value() != platform.preferences.get(change.key()); });
   platform.preferences.set(changes);
+  if (call.input("trafficStoreIps") == false) hosting::prune_traffic(platform);
   return {.body = Object{{"settings", current_settings(platform)},
                          {"jobs", concerns_sites ? reconcile_sites(call) : Array()}}};
 }

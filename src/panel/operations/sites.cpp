@@ -1,8 +1,10 @@
 // Sites: their records, their life and their logs.
 #include <fmt/format.h>
 
+#include "hosting/advisories.h"
 #include "hosting/new_site.h"
 #include "hosting/preferences.h"
+#include "hosting/traffic/counting.h"
 #include "panel/job_view.h"
 #include "panel/operations/all.h"
 #include "sites/connecting.h"
@@ -12,7 +14,19 @@ namespace {
 
 using hosting::Site;
 
-Object describe(const Site& site) {
+/// What is read once for a whole list.
+struct Surroundings {
+  explicit Surroundings(const hosting::Platform& platform)
+      : traffic(hosting::recent_traffic(platform)), feed_is_on(hosting::feed_is_on(platform)) {}
+
+  std::map<std::int64_t, Object> traffic;
+  bool feed_is_on;
+};
+
+Object describe(const Site& site, const Surroundings& around) {
+  const auto from_feed = [&](const char* name) {
+    return around.feed_is_on ? at(site.health.scan_summary, name) : Json();
+  };
   const hosting::Health& health = site.health;
   const bool hosted = site.is_hosted();
   const Strings domains = site.domains();
@@ -26,18 +40,22 @@ Object describe(const Site& site) {
           {"primaryDomain", domains.front()},
           {"domains", array_of(domains)},
           {"devHostname", or_null(site.dev_hostname)},
-          {"isLive", !hosted || !site.own_domains.empty()},
+          {"isLive", !hosted || (!site.own_domains.empty() && !site.is_staging())},
+          {"isStaging", site.is_staging()},
           {"phpVersion", or_null(site.php_version)},
           {"status", site.status},
           {"up", or_null(health.up)},
           {"httpStatus", or_null(health.http_status)},
           {"lastCheckedAt", or_null(health.checked_at)},
           {"diskBytes", or_null(health.disk_bytes)},
-          {"recentTraffic", Object{{"visitors", nullptr}, {"pageViews", nullptr}}},
+          {"recentTraffic", around.traffic.contains(site.id)
+                                ? around.traffic.at(site.id)
+                                : Object{{"visitors", nullptr}, {"pageViews", nullptr}}},
           {"wp", Object{{"scannedAt", or_null(health.scanned_at)},
                         {"updates", at(health.scan_summary, "updates")},
-                        {"vulnerable", nullptr},
-                        {"worstSeverity", nullptr},
+                        {"vulnerable", from_feed("vulnerable")},
+                        {"unchecked", from_feed("unchecked")},
+                        {"worstSeverity", from_feed("worstSeverity")},
                         {"coreUpdate", at(health.scan_summary, "coreUpdate")}}},
           {"createdAt", or_null(site.created_at)}};
 }
@@ -52,7 +70,7 @@ Json php_state(const hosting::Platform& platform, const Site& site) {
 }
 
 Object describe_in_full(const hosting::Platform& platform, const Site& site) {
-  Object described = describe(site);
+  Object described = describe(site, Surroundings(platform));
   assign(described, {{"url", site.address.url},
                      {"locale", or_null(site.locale)},
                      {"adminUser", or_null(site.admin_user)},
@@ -60,19 +78,21 @@ Object describe_in_full(const hosting::Platform& platform, const Site& site) {
                      {"dbName", or_null(site.database)},
                      {"tablePrefix", at(platform.records.inventory(site.id), "tablePrefix")},
                      {"containerState", php_state(platform, site)},
-                     {"keepDevAlias", site.is_hosted()},
-                     {"backupsEnabled", site.is_hosted()},
-                     {"offsiteEnabled", false},
+                     {"keepDevAlias", site.is_hosted() && site.keeps_dev_alias},
+                     {"backupsEnabled", site.is_hosted() && site.backups_enabled},
+                     {"offsiteEnabled", site.is_hosted() && site.offsite_enabled},
                      {"mailSuspended", false},
                      {"pendingMoveCleanup", nullptr},
-                     {"importSource", nullptr}});
+                     {"importSource", site.import_source},
+                     {"visitorPassword", or_null(site.address.visitor_password)}});
   return described;
 }
 
 Reply list_sites(Call& call) {
+  const Surroundings around(call.platform());
   Array items;
   for (const Site& site : call.platform().records.list()) {
-    if (call.reaches(site.id)) items.emplace_back(describe(site));
+    if (call.reaches(site.id)) items.emplace_back(describe(site, around));
   }
   return {.body = Object{{"items", items}}};
 }
@@ -105,6 +125,13 @@ Reply connect_site(Call& call) {
     if (error.status() == 401 || error.status() == 403) throw Error(400, error.what(), error.hint());
     throw;
   }
+}
+
+Reply set_switch(const Call& call, bool Site::* member) {
+  Site site = call.site();
+  site.*member = call.flag("enabled");
+  call.platform().records.save_switches(site);
+  return {.body = Object{{"backupsEnabled", site.backups_enabled}, {"offsiteEnabled", site.offsite_enabled}}};
 }
 
 Reply read_log(Call& call) {
@@ -142,9 +169,7 @@ Array reconcile_sites(const Call& call) {
   Array queued;
   for (const Site& site : call.platform().records.hosted()) {
     if (!call.reaches(site.id) || site.status == "deleting" || site.status == "error") continue;
-    jobs::Order order = call.order("site.reconcile", "Reconcile the site");
-    order.site_id = site.id;
-    order.site_slug = site.slug;
+    const jobs::Order order = hosting::for_site(call.order("site.reconcile", "Reconcile the site"), site);
     queued.emplace_back(describe_job(call.services(), call.caller(), call.platform().jobs.add_behind(order)));
   }
   return queued;
@@ -232,6 +257,24 @@ Declarations site_operations() {
        .status = 201,
        .whole_panel = true,
        .handler = connect_site},
+      {.endpoint = "PUT /api/sites/:slug/backups-enabled",
+       .summary = "Say whether the built-in schedule backs a site up.",
+       .level = Level::full,
+       .tool = Tool::dangerous,
+       .needs = Needs::hosted,
+       .body = R"({"enabled": {"type": "boolean"}})",
+       .required = {"enabled"},
+       .returns = "{backupsEnabled, offsiteEnabled}",
+       .handler = [](Call& call) { return set_switch(call, &Site::backups_enabled); }},
+      {.endpoint = "PUT /api/sites/:slug/offsite-enabled",
+       .summary = "Say whether a site's new backups are copied to the destinations.",
+       .level = Level::full,
+       .tool = Tool::dangerous,
+       .needs = Needs::hosted,
+       .body = R"({"enabled": {"type": "boolean"}})",
+       .required = {"enabled"},
+       .returns = "{backupsEnabled, offsiteEnabled}",
+       .handler = [](Call& call) { return set_switch(call, &Site::offsite_enabled); }},
       {.endpoint = "GET /api/sites/:slug/logs",
        .summary = "Read the end of a site's PHP error log or access log.",
        .level = Level::manage,

@@ -3,6 +3,8 @@
 
 #include "hosting/components.h"
 #include "hosting/inventory.h"
+#include "hosting/inventory_view.h"
+#include "hosting/outside.h"
 #include "hosting/site_code.h"
 #include "panel/operations/all.h"
 
@@ -21,7 +23,9 @@ Reply show_status(Call& call) {
 
 Reply scan(Call& call) {
   if (call.site().is_hosted()) require_state(call.platform(), call.site(), Needs::running);
-  hosting::scan(call.platform(), call.site(), in_time(call));
+  const Cancelled overdue = in_time(call);
+  hosting::scan(call.platform(), call.site(), overdue);
+  hosting::consult_feed(call.platform(), {call.site()}, overdue);
   return show_status(call);
 }
 
@@ -94,8 +98,6 @@ Reply maintenance(Call& call) {
       call.platform().host.call("site.state", call.site().on_host({{"maintenance", call.input("enabled")}}));
   return {.body = Object{{"enabled", at(state, "maintenance")}}};
 }
-
-const std::string folder_name = R"j({"name": {"type": "string", "pattern": "^\\w[\\w. ()-]{0,199}$"}})j";
 
 const std::string plugin_inputs = R"j({
   "source": {"type": "object", "required": ["kind"], "additionalProperties": false, "properties": {

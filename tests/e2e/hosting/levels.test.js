@@ -38,8 +38,8 @@ before(async () => {
 
 after(() => panel?.stop());
 
-test('the table has 78 endpoints', () => {
-  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 78);
+test('the table has 131 endpoints', () => {
+  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 131);
 });
 
 test('without a key, only the health check answers', async () => {

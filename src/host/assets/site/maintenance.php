@@ -7,18 +7,9 @@ declare(strict_types=1);
 namespace Platen;
 
 $turn_away = static function (): void {
-    http_response_code(503);
-    header('Retry-After: 600');
-    header('Cache-Control: no-store');
-    header('X-Platen-Maintenance: 1');
-    header('Content-Type: text/html; charset=utf-8');
-    exit('<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Maintenance</title>'
-        . '<body style="font: 1.25rem system-ui; margin: 30vh 1rem; text-align: center">'
-        . '<p>This site is down for maintenance. Please come back soon.</p></body></html>');
+    require __DIR__ . '/unavailable.php';
 };
-$admit_editors = static function (mixed $passed = null) use ($turn_away): mixed {
-    return current_user_can('edit_posts') ? $passed : $turn_away();
-};
+$admit_editors = static fn (mixed $passed = null): mixed => current_user_can('edit_posts') ? $passed : $turn_away();
 
 $script = $_SERVER['SCRIPT_NAME'];
 if ($script === '/wp-login.php' || $script === '/wp-admin/index.php') {

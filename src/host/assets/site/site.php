@@ -15,19 +15,25 @@ require_once __DIR__ . '/sign-in.php';
         defined($name) || define($name, $value);
     }
 
-    // The site's other names lead to its own. WordPress does that only for "www".
+    require __DIR__ . '/updating.php';
+
+    // The web server passes this header on only from its own machine.
     $home = $site['constants']['WP_HOME'];
-    $host = parse_url('//' . ($_SERVER['HTTP_HOST'] ?? ''), PHP_URL_HOST);
+    $is_secure = str_starts_with($home, 'https:');
+    if (($_SERVER['HTTP_X_FORWARDED_PROTO'] ?? '') === 'https' || (PHP_SAPI === 'cli' && $is_secure)) {
+        $_SERVER['HTTPS'] = 'on';
+    }
+
+    // The site's other names lead to its own. WordPress does that only for "www".
+    $host = strtolower(parse_url('//' . ($_SERVER['HTTP_HOST'] ?? ''), PHP_URL_HOST) ?: '');
     $reads = PHP_SAPI !== 'cli' && in_array($_SERVER['REQUEST_METHOD'], ['GET', 'HEAD'], true);
-    if ($reads && $host && strcasecmp($host, parse_url($home, PHP_URL_HOST)) !== 0) {
+    $is_astray = $host !== parse_url($home, PHP_URL_HOST) || ($is_secure && ($_SERVER['HTTPS'] ?? '') !== 'on');
+    // Browsers keep a 301, so none may lead away from a name that the site is about to take.
+    if ($reads && $host && $is_astray && !in_array($host, $site['nextDomains'] ?? [], true)) {
         header("Location: $home/" . ltrim($_SERVER['REQUEST_URI'], '/'), true, 301);
         exit;
     }
 
-    // The web server passes this header on only from its own machine.
-    if (($_SERVER['HTTP_X_FORWARDED_PROTO'] ?? '') === 'https') {
-        $_SERVER['HTTPS'] = 'on';
-    }
     // The gateway signs in over loopback, where plain HTTP is safe.
     if (($_SERVER['REMOTE_ADDR'] ?? '127.0.0.1') === '127.0.0.1') {
         add_filter('wp_is_application_passwords_available', '__return_true', 0);
@@ -49,10 +55,18 @@ require_once __DIR__ . '/sign-in.php';
         }, PHP_INT_MAX);
     }
 
+    if (($site['mirror'] ?? '') !== '') {
+        (require __DIR__ . '/mirror.php')($site['mirror']);
+    }
+    if (is_file(__DIR__ . '/staging')) {
+        require __DIR__ . '/staging.php';
+    }
     if (getenv('PLATEN_AS_ADMINISTRATOR')) {
         add_action('init', static fn (): \WP_User => wp_set_current_user(administrator()->ID), 0);
     }
-    if (PHP_SAPI !== 'cli' && is_file(__DIR__ . '/maintenance')) {
+    if (PHP_SAPI !== 'cli' && !defined('PLATEN_CHECK') && is_file(__DIR__ . '/maintenance')) {
         require __DIR__ . '/maintenance.php';
     }
+    require __DIR__ . '/cache-emptying.php';
+    require __DIR__ . '/cache-filling.php';
 })();

@@ -80,6 +80,59 @@ GET    /api/openapi.json                                read   none
 GET    /api/changes                                     read   get
 GET    /api/changes/:id                                 manage get
 POST   /api/changes/:id/undo                            manage dangerous
+PUT    /api/sites/:slug/php                             manage change    job
+POST   /api/sites/:slug/go-live                         manage dangerous job
+PUT    /api/sites/:slug/domains                         manage dangerous job
+PUT    /api/sites/:slug/backups-enabled                 full   dangerous
+PUT    /api/sites/:slug/offsite-enabled                 full   dangerous
+GET    /api/sites/:slug/traffic                         read   get
+POST   /api/sites/:slug/clone                           manage change    job
+PUT    /api/uploads/:id                                 manage none
+POST   /api/sites/import                                manage change    job
+DELETE /api/sites/:slug/cache                           manage change
+POST   /api/sites/:slug/wp/bulk                         manage dangerous job
+POST   /api/sites/:slug/wp/plugins/:name/update         manage change    job
+POST   /api/sites/:slug/wp/themes/:name/update          manage change    job
+POST   /api/sites/:slug/wp/core-update                  manage change    job
+GET    /api/sites/:slug/wp/recipes                      read   get
+POST   /api/sites/:slug/wp/recipes/apply                manage dangerous job
+GET    /api/wp/inventory                                read   get
+POST   /api/wp/bulk                                     manage dangerous job
+GET    /api/wp/batches                                  read   get
+GET    /api/wp/batches/:id                              read   get
+POST   /api/wp/scan                                     manage change    job
+POST   /api/backups/:id/offsite                         manage change    job
+POST   /api/backups/:id/fetch                           manage change    job
+GET    /api/backups/overview                            read   get
+GET    /api/backup-destinations                         read   get
+POST   /api/backup-destinations                         full   change
+POST   /api/backup-destinations/test                    full   change
+POST   /api/backup-destinations/:id/test                manage change
+PATCH  /api/backup-destinations/:id                     full   dangerous
+POST   /api/backup-destinations/:id/passphrase          full   dangerous
+GET    /api/backup-destinations/:id/copies              read   get
+DELETE /api/backup-destinations/:id                     full   dangerous
+GET    /api/monitor/overview                            read   get
+GET    /api/monitor/servers/:id/history                 read   get
+GET    /api/monitor/sites/:slug/history                 read   get
+GET    /api/plugins/search                              read   get
+GET    /api/recipes                                     read   get
+POST   /api/recipes/local                               full   dangerous
+GET    /api/recipes/:id/definition                      read   get
+POST   /api/recipes/:id/install                         full   change
+DELETE /api/recipes/:id/install                         full   dangerous
+PUT    /api/recipes/:id/enabled                         full   change
+PUT    /api/recipes/:id/inputs/:input                   full   dangerous
+DELETE /api/recipes/:id/inputs/:input                   full   dangerous
+GET    /api/catalog                                     read   get
+POST   /api/catalog/refresh                             manage change
+GET    /api/schedules                                   read   get
+GET    /api/schedules/actions                           read   get
+GET    /api/schedules/:id                               read   get
+POST   /api/schedules                                   manage dangerous
+PATCH  /api/schedules/:id                               manage dangerous
+DELETE /api/schedules/:id                               manage dangerous
+POST   /api/schedules/:id/run                           manage dangerous job
 `;
 
 export const levels = ['read', 'manage', 'full'];
@@ -118,6 +171,7 @@ export function pathOf({ path }, { slug = absent.slug, name = 'no-such-thing', .
   return path
     .replace(':slug', slug)
     .replace(':name', name)
+    .replace(':input', name)
     .replace(':chatId', '00000000-0000-4000-8000-000000000000')
     .replace('uploads/:id', 'uploads/no-such-upload-0000')
     .replace(':id', ids[path.split('/')[2]] ?? absent.id);

@@ -7,11 +7,7 @@ declare(strict_types=1);
 return static function (array $input): array {
     global $wp_version, $wpdb;
     require_once ABSPATH . 'wp-admin/includes/plugin.php';
-    if ($input['refresh']) {
-        wp_version_check();
-        wp_update_plugins();
-        wp_update_themes();
-    }
+    $failure = $input['refresh'] ? (require __DIR__ . '/look-for-updates.php')(['core', 'plugin', 'theme']) : null;
 
     $describe = static function (string $kind, string $key, string $version): array {
         $known = get_site_transient("update_{$kind}s");
@@ -62,5 +58,6 @@ return static function (array $input): array {
         'plugins' => $plugins,
         'themes' => $themes,
         'tablePrefix' => $wpdb->prefix,
+        'updateError' => $failure,
     ];
 };

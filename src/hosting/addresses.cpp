@@ -1,0 +1,76 @@
+#include "hosting/addresses.h"
+
+#include <fmt/format.h>
+
+#include "base/pattern.h"
+
+namespace platen::hosting {
+namespace {
+
+constexpr std::size_t longest_domain = 253;
+
+bool is_local(const std::string& name) {
+  return ("." + lower(name)).ends_with(".localhost");
+}
+
+}  // namespace
+
+bool is_public(const Settings& settings) {
+  return !is_local(settings.domain);
+}
+
+bool can_secure(const Settings& settings, const Strings& domains) {
+  const auto authority = http::Url::parse(settings.acme_directory);
+  if (!authority || domains.empty() || is_local(domains.front())) return false;
+  // An authority elsewhere comes to port 80.
+  return authority->is_loopback() || (!settings.offline && is_public(settings) && settings.http_port == 80);
+}
+
+Strings secured_names(const Settings& settings, const Site& site) {
+  Strings names =
+      united(site.is_secure ? site.own_domains : Strings(),
+             site.is_secure || can_secure(settings, site.next_domains) ? site.next_domains : Strings());
+  std::erase_if(names, is_local);
+  return names;
+}
+
+void give_address(const Settings& settings, Site& site) {
+  site.dev_hostname = site.slug + "." + lower(settings.domain);
+  const std::string host = site.own_domains.empty() ? site.dev_hostname : site.own_domains.front();
+  site.is_secure = site.is_secure && !site.own_domains.empty() && !is_local(host);
+  const auto port = site.is_secure ? settings.https_port : settings.http_port;
+  const std::string url = (site.is_secure ? "https://" : "http://") + host +
+                          (port == (site.is_secure ? 443 : 80) ? "" : fmt::format(":{}", port));
+  site.address.url = site.address.home = url;
+  site.address.rest_root = url + "/wp-json/";
+  site.address.via = fmt::format("127.0.0.1:{}", settings.http_port);
+}
+
+Strings checked_domains(const Json& typed) {
+  static const Pattern name(R"(([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]([a-z0-9-]{0,61}[a-z0-9])?)");
+  Strings domains;
+  for (const auto& one : texts_of(typed)) {
+    const bool is_ascii = count_characters(one) == one.size();
+    if (!is_ascii || !name.matches(one) || one.size() > longest_domain) {
+      throw Error(400, fmt::format("\"{}\" in domains is not a domain name.", shorten(one, 100)),
+                  is_ascii ? "Give the name alone, such as shop.example.com." : "Give it in its xn-- form.");
+    }
+    domains = united(domains, {lower(one)});
+  }
+  return domains;
+}
+
+void refuse_taken_names(const Platform& platform, const Site& site, const Strings& names, bool names_owner) {
+  for (const Site& other : platform.records.hosted()) {
+    for (const auto& name : united(united(other.own_domains, other.next_domains), {other.dev_hostname})) {
+      if (other.id != site.id && contains(names, name)) {
+        throw Error(
+            409,
+            fmt::format("{} belongs to {}.", name, names_owner ? "the site " + other.slug : "another site"),
+            "Choose another name, or take it from that site first.");
+      }
+    }
+  }
+}
+
+}  // namespace platen::hosting
