@@ -33,8 +33,7 @@ class Utf8Locale {
 
 class Reader {
  public:
-  Reader(Formats formats, const std::function<int(archive*)>& open)
-      : max_entries_(formats == Formats::zip ? 200'000 : 2'000'000) {
+  Reader(Formats formats, const std::function<int(archive*)>& open) : only_zip_(formats == Formats::zip) {
     archive_read_support_format_zip_seekable(handle_.get());
     if (formats == Formats::any_or_file) archive_read_support_format_raw(handle_.get());
     if (formats != Formats::zip) {
@@ -82,7 +81,7 @@ class Reader {
     if (code >= ARCHIVE_WARN) return;
     const char* cause = archive_error_string(handle_.get());
     throw Error(400,
-                fmt::format("The file is damaged, or is no archive: {}.",
+                fmt::format("The file is damaged, or is no {}: {}.", only_zip_ ? "zip archive" : "zip or tar",
                             cause != nullptr ? cause : "it cannot be read"),
                 "Make it again, without a password.");
   }
@@ -90,7 +89,8 @@ class Reader {
   Utf8Locale locale_;
   std::unique_ptr<archive, decltype(&archive_read_free)> handle_{archive_read_new(), &archive_read_free};
   Path path_;
-  std::int64_t max_entries_;
+  bool only_zip_;
+  std::int64_t max_entries_ = only_zip_ ? 200'000 : 2'000'000;
   std::int64_t count_ = 0;
 };
 

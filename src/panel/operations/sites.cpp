@@ -41,7 +41,7 @@ Object describe(const Site& site, const Surroundings& around) {
           {"domains", array_of(domains)},
           {"devHostname", or_null(site.dev_hostname)},
           {"isLive", !hosted || (!site.own_domains.empty() && !site.is_staging())},
-          {"isStaging", site.is_staging()},
+
           {"phpVersion", or_null(site.php_version)},
           {"status", site.status},
           {"up", or_null(health.up)},
@@ -84,6 +84,7 @@ Object describe_in_full(const hosting::Platform& platform, const Site& site) {
                      {"mailSuspended", false},
                      {"pendingMoveCleanup", nullptr},
                      {"importSource", site.import_source},
+                     {"isStaging", site.is_staging()},
                      {"visitorPassword", or_null(site.address.visitor_password)}});
   return described;
 }

@@ -14,6 +14,8 @@ const reachable = endpoints.filter(({ tool }) => tool in pathTools);
 /** What an answer shows of the gate: that it passed, or which refusal it met. */
 function verdict({ status, error }, level, endpoint) {
   const missedRoute = status === 404 && !new RegExp(`${absent.slug}|${absent.id}`).test(error.message);
+  // The scan of an earlier call may not have ended.
+  if (endpoint.name === 'POST /api/wp/scan' && error?.code === 'job_conflict') return 'passed';
   if ([200, 202, 400, 404].includes(status) && !missedRoute) return 'passed';
   if (status !== 403 || error.code !== 'forbidden') return `${status} ${error?.message}`;
   const says = (...words) => words.every((word) => error.message.includes(word));
@@ -176,8 +178,10 @@ describe('/api/openapi.json', () => {
   });
 });
 
-test('all of this made no site, job or plugin', async () => {
-  for (const list of ['sites', 'jobs', 'plugins']) {
+test('all of this made no site or plugin, and no job but scans of no sites', async () => {
+  for (const list of ['sites', 'plugins']) {
     assert.deepEqual((await panel.ok('GET', `/api/${list}`)).items, [], list);
   }
+  const { items } = await panel.ok('GET', '/api/jobs');
+  assert.deepEqual([...new Set(items.map(({ type }) => type))], ['wp.scanAll']);
 });

@@ -9,8 +9,16 @@ import { startPanel } from './support/panel.js';
 const panelWide = [
   'POST /api/sites',
   'POST /api/sites/connect',
+  'POST /api/sites/import',
+  'POST /api/sites/:slug/clone',
+  'PUT /api/uploads/:id',
+  'GET /api/backups/overview',
   ...endpoints
-    .filter(({ path, method }) => /^\/api\/(settings|api-keys)/.test(path) || (method !== 'GET' && /^\/api\/plugins/.test(path)))
+    .filter(
+      ({ path, method }) =>
+        /^\/api\/(settings|api-keys|schedules|backup-destinations|monitor\/servers)/.test(path) ||
+        (method !== 'GET' && /^\/api\/(plugins|recipes|catalog)/.test(path)),
+    )
     .map(({ name }) => name),
 ];
 
@@ -23,7 +31,12 @@ async function furnish(site) {
   const job = await panel.job('POST', `${site.path}/backups`, { body: { note: `Of ${site.slug}` } });
   await site.write('note.txt', site.slug);
   const newest = async (list) => (await panel.ok('GET', list, { query: { siteSlug: site.slug } })).items[0].id;
-  return { slug: site.slug, jobs: job.id, backups: await newest('/api/backups'), changes: await newest('/api/changes') };
+  return {
+    slug: site.slug,
+    jobs: job.id,
+    backups: await newest('/api/backups'),
+    changes: await newest('/api/changes'),
+  };
 }
 
 before(async () => {
@@ -37,18 +50,23 @@ before(async () => {
 after(() => panel?.stop());
 
 test('every endpoint answers for the other site’s things just as for things that do not exist', async () => {
-  const aimed = endpoints.filter((endpoint) => pathOf(endpoint, otherIds) !== pathOf(endpoint));
-  assert.equal(aimed.length, 53);
-  const anonymous = (answer) => JSON.stringify(answer).replace(new RegExp(`${other.slug}|${absent.slug}|\\d+`, 'g'), '?');
+  const aimed = endpoints.filter(
+    (endpoint) => pathOf(endpoint, otherIds) !== pathOf(endpoint) && !panelWide.includes(endpoint.name),
+  );
+  assert.equal(aimed.length, 69);
+  const anonymous = (answer) =>
+    JSON.stringify(answer).replace(new RegExp(`${other.slug}|${absent.slug}|\\d+`, 'g'), '?');
   for (const endpoint of aimed) {
     const { name, method, tool } = endpoint;
+    const body = name.endsWith('/fetch') ? { destinationId: 1 } : undefined;
     const ways = [
       async (path) => {
-        const { status, body } = await panel.api(method, path, { token, ...(method === 'POST' && { body: {} }) });
-        return { status, body };
+        const answer = await panel.api(method, path, { token, body });
+        return { status: answer.status, body: answer.body };
       },
     ];
-    if (tool in pathTools) ways.push((path) => client.tool(pathTools[tool], { path, ...(tool !== 'get' && { method }) }));
+    if (tool in pathTools)
+      ways.push((path) => client.tool(pathTools[tool], { path, ...(tool !== 'get' && { method, body }) }));
     for (const ask of ways) {
       const answer = await ask(pathOf(endpoint, otherIds));
       assert.equal(answer.status, 404, name);

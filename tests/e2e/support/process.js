@@ -1,4 +1,5 @@
 // Child processes for tests: run one to its end, or keep one running.
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
@@ -61,6 +62,13 @@ export function start(command, args, { input, env, cwd } = {}) {
 /** Runs a program to its end and gives `{code, signal, stdout, stderr}`. The options are those of `start`. */
 export function run(command, args, { input = '', ...options } = {}) {
   return start(command, args, { input, ...options }).exited;
+}
+
+/** The same for a program that must succeed. Gives its standard output. */
+export async function succeed(command, args, options) {
+  const { code, stdout, stderr } = await run(command, args, options);
+  assert.equal(code, 0, `${command} failed:\n${stderr}${stdout}`);
+  return stdout;
 }
 
 /** It is below the ports that the kernel hands out, so no connection takes it before its server starts. */

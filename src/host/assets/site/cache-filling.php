@@ -76,7 +76,7 @@ function store_page(string $page, string $draft, string $place, int $period): vo
         $page = null;
         return $is_mobile;
     });
-    ob_start(static function (string $piece, int $phase) use (&$page, $draft, $place, $period): bool {
+    ob_start(static function (string $piece, int $phase) use (&$page, $draft, $place, $period): string {
         $is_kept = $page !== null && !($phase & PHP_OUTPUT_HANDLER_CLEAN) && strlen($page) < LARGEST_PAGE;
         $page = $is_kept ? $page . $piece : null;
         if ($phase & PHP_OUTPUT_HANDLER_FINAL) {
@@ -91,6 +91,6 @@ function store_page(string $page, string $draft, string $place, int $period): vo
             @unlink($draft);
             @unlink("$draft.gz");
         }
-        return false;
+        return $piece;
     }, 65536);
 })();

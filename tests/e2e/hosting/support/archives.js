@@ -1,16 +1,9 @@
 // Archives, made and opened without Platen.
-import assert from 'node:assert/strict';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-import { run } from '../../support/process.js';
-
-async function succeed(command, args, options) {
-  const { code, stdout, stderr } = await run(command, args, options);
-  assert.equal(code, 0, `${command} failed:\n${stderr}${stdout}`);
-  return stdout;
-}
+import { succeed } from '../../support/process.js';
 
 /** Unpacks a tar or a tar.gz into a folder that goes when the test `t` ends, and gives the folder. */
 export async function untar(t, bytes, members = []) {

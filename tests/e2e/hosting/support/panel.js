@@ -34,12 +34,12 @@ class Panel {
 
   #user;
 
-  constructor({ env, port, user }) {
+  constructor({ env, port, user, command }) {
     const readable = (path) => user?.readable(path) ?? path;
     this.#user = user;
     this.port = port;
     this.platen = newPlaten({
-      command: [...(user?.prefix ?? []), readable(binary)],
+      command: command ?? [...(user?.prefix ?? []), readable(binary)],
       env: {
         ...user?.env,
         PLATEN_HOSTING_WORDPRESS: readable(wordpressFolder),
@@ -152,12 +152,13 @@ class Panel {
 /**
  * Starts `platen serve`, offline and with no sites. Call `stop()` when done.
  *
- * @param {{env?: object, user?: boolean}} [options] With `user`, nothing runs as root.
+ * @param {{env?: object, user?: boolean, port?: number, command?: string[]}} [options] With `user`, nothing runs as
+ *   root. `port` is that of the sites, and `command` what starts Platen.
  * @returns {Promise<Panel>}
  */
-export async function startPanel({ env, user = false } = {}) {
+export async function startPanel({ env, user = false, port, command } = {}) {
   const ordinaryUser = user && process.getuid() === 0 ? new OrdinaryUser() : null;
-  const panel = new Panel({ env, port: await freePort(), user: ordinaryUser });
+  const panel = new Panel({ env, port: port ?? (await freePort()), user: ordinaryUser, command });
   try {
     panel.token = await panel.key({ name: 'tests', access: 'full' });
     panel.server = await panel.platen.serve();
