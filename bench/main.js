@@ -2,10 +2,12 @@
 import { cpus } from 'node:os';
 
 import { backup } from './backup.js';
+import { cache } from './cache.js';
 import { catalog } from './catalog.js';
 import { creation } from './creation.js';
 import { edit } from './edit.js';
 import { fleet } from './fleet.js';
+import { inventory } from './inventory.js';
 import { load } from './load.js';
 import { memory } from './memory.js';
 import { parse } from './parse.js';
@@ -15,13 +17,14 @@ import { start } from './start.js';
 import { table } from './support/figures.js';
 import { Stage } from './support/stage.js';
 import { tools } from './tools.js';
+import { traffic } from './traffic.js';
 import { transfer } from './transfer.js';
 import { update } from './update.js';
 import { waits } from './waits.js';
 
 // `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
 const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
-const hosting = { creation, backup, waits, transfer, fleet };
+const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, fleet };
 const benchmarks = { ...gateway, ...hosting };
 
 const asked = process.argv.slice(2);

@@ -4,14 +4,15 @@ const number = (value, digits) => value.toLocaleString('en-US', { maximumSignifi
 const quantity = (value, unit) => `${number(value, Number.isInteger(value) ? 21 : 3)} ${unit}`;
 const ratioText = (ratio) => (ratio > 0 && ratio < 0.5 ? `1/${number(1 / ratio, 3)}` : `${number(ratio, 3)}×`);
 
-/** A measurement beside a baseline named `against`. `atMost` is the target for their ratio, if there is one. */
-export function compared(name, { value, baseline, against, unit, atMost }) {
+/** A measurement beside a baseline named `against`. `atMost` or `atLeast` is the target for their ratio, if any. */
+export function compared(name, { value, baseline, against, unit, atMost, atLeast }) {
   return {
     name,
     measured: quantity(value, unit),
     baseline: `${quantity(baseline, unit)} (${against})`,
     ratio: ratioText(value / baseline),
     ...(atMost !== undefined && { target: `at most ${ratioText(atMost)}`, met: value / baseline <= atMost }),
+    ...(atLeast !== undefined && { target: `at least ${ratioText(atLeast)}`, met: value / baseline >= atLeast }),
   };
 }
 

@@ -76,7 +76,8 @@ Json find(const Machine& machine, const Object& arguments, const Streams& stream
   return Object{{"sizeBytes", at(sizes, "total_size")}};
 }
 
-/// Deletes {backups}, and frees the space that only they took.
+/// Deletes {backups}, and frees the space that only they took; or, while the repository is being read, leaves
+/// that to the next time.
 Json forget(const Machine& machine, const Object& arguments, const Streams& streams) {
   const Repository repository(machine, arguments, Use::erase);
   const Array snapshots = repository.snapshots(streams.cancelled);
@@ -87,10 +88,11 @@ Json forget(const Machine& machine, const Object& arguments, const Streams& stre
       doomed.push_back(text_of(at(snapshot, "id")));
     }
   }
-  if (doomed.size() == snapshots.size()) {
+  if (doomed.size() == snapshots.size() && repository.is_alone()) {
     repository.destroy();
   } else if (!doomed.empty()) {
-    run_or_throw("delete the backup", repository.restic(united({"forget", "--quiet", "--prune"}, doomed)));
+    if (repository.is_alone()) doomed.emplace_back("--prune");
+    run_or_throw("delete the backup", repository.restic(united({"forget", "--quiet"}, doomed)));
   }
   return nullptr;
 }

@@ -110,13 +110,10 @@ void Remote::copy_to(const Repository& repository, const std::string& snapshot) 
 }
 
 bool Remote::exists() const {
-  try {
-    return contains(split(rclone("reach the destination", {"lsf", "--files-only", "DESTINATION"}), "\n"),
-                    "config");
-  } catch (const Error& error) {
-    if (contains(text_of(at(error.details(), "output")), "directory not found")) return false;
-    throw;
-  }
+  // Servers have no one way to say that a folder is missing.
+  rclone("reach the destination", {"mkdir", "DESTINATION"});
+  return contains(split(rclone("list the destination", {"lsf", "--files-only", "DESTINATION"}), "\n"),
+                  "config");
 }
 
 Array Remote::snapshots() const {

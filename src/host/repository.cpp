@@ -14,9 +14,11 @@ Repository::Repository(const Machine& machine, const Object& arguments, Use use)
       use_(use) {
   make_folder(machine.folder / "locks");
   const Path lock = machine.folder / "locks" / folder_.filename();
-  readers_lock_ = lock_file(lock, use == Use::erase ? LOCK_EX : LOCK_SH);
+  if (use != Use::read) writers_lock_ = lock_file(lock.string() + ".writers", LOCK_EX);
+  if (use == Use::erase) readers_lock_ = lock_file(lock, LOCK_EX | LOCK_NB);
+  is_alone_ = static_cast<bool>(readers_lock_);
+  if (!is_alone_) readers_lock_ = lock_file(lock, LOCK_SH);
   if (use == Use::read) return;
-  writers_lock_ = lock_file(lock.string() + ".writers", LOCK_EX);
   if (!fs::exists(folder_ / "locks")) return;
   // Any lock of restic's own is from one that was killed, and it would not wait for it.
   for (const auto& stale : fs::directory_iterator(folder_ / "locks")) fs::remove(stale.path());

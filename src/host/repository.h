@@ -12,13 +12,15 @@ class Repository {
   enum class Use : std::uint8_t {
     read,
     add,    ///< Beside readers, so that a long upload holds up no backup.
-    erase,  ///< Alone.
+    erase,  ///< The same, and alone if it can be.
   };
 
   /// That of the site whose id `arguments` give as "repository".
   Repository(const Machine& machine, const Object& arguments, Use use);
 
   bool exists() const;
+  /// Whether nothing else reads it, so that data may be removed.
+  bool is_alone() const { return is_alone_; }
   void create(const Cancelled& cancelled) const;
   void destroy() const;
   /// Shows it to a sandbox as /repository, with its password as /password.
@@ -43,6 +45,7 @@ class Repository {
 
   Path folder_;
   Use use_;
+  bool is_alone_ = false;
   Descriptor readers_lock_;
   Descriptor writers_lock_;
 };

@@ -108,7 +108,11 @@ Json await_certificates(const Machine& machine, const Object& arguments, const S
   });
   const auto complaint = [&](const std::string& line) {
     const Json entry = try_parse_json(line).value_or(nullptr);
-    return contains(missing, text_of(at(entry, "identifier"))) ? text_of(at(entry, "error")) : "";
+    // After a challenge has failed, its last word is only that it has no other.
+    const std::string cause = text_of(at(entry, "problem", "detail")) + text_of(at(entry, "error"));
+    return contains(missing, text_of(at(entry, "identifier"))) && !contains(cause, "no solvers available")
+               ? cause
+               : "";
   };
   const Strings said =
       last_lines({Service(machine, "caddy").log_folder() / "current"}, missing.size(), complaint);

@@ -219,7 +219,10 @@ void erase_backups(const Platform& platform, std::vector<Backup> backups) {
 }
 
 void erase_local_files(const Platform& platform, std::vector<Backup> backups) {
-  for (Backup& backup : backups) backup.files_present = false;
+  for (Backup& backup : backups) {
+    backup.files_present = false;
+    platform.database.run("DELETE FROM copies WHERE backup_id = $1 AND status <> 'complete'", {backup.id});
+  }
   forget(platform, backups, [](const Backup&) {});
 }
 

@@ -68,6 +68,7 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
         "abandonedUrl",
         Json(site.next_domains.empty() ? "" : moved_to(platform, site, site.next_domains).address.url));
     run.remember("oldUrl", Json(site.address.url));
+    run.remember("leavesStaging", site.is_staging() && goes_live);
   }
   const std::string old_url = text_of(at(run.job().progress, "oldUrl"));
 
@@ -97,11 +98,12 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
        {{"url", moved.address.url}, {"public", goes_live ? run.parameter("allowSearchEngines") : Json()}}},
       {});
   platform.records.save(moved);
-  refresh_runtime(platform, moved);
-  publish(platform);
+  const bool leaves_staging = is_true(at(run.job().progress, "leavesStaging"));
+  if (configure(platform, moved) || leaves_staging) take_offline(platform, moved);
   follow_status(platform, moved);
+  publish(platform);
 
-  if (moved.address.url != old_url || site.is_staging() != moved.is_staging())
+  if (moved.address.url != old_url || leaves_staging)
     run_recipes(platform, run, moved, {.hook = "afterUrlChange", .old_url = old_url});
   const bool sends_mail = !moved.is_staging() && can_send_mail(platform);
   if (!moved.is_staging() && !sends_mail) {

@@ -50,6 +50,20 @@ Object scan_external(const Platform& platform, const Site& site, const Cancelled
   return {{"plugins", plugins}, {"themes", themes}, {"partial", true}};
 }
 
+/// WordPress forgets every update that it knew of whenever a plugin or theme is installed.
+void keep_known_updates(Object& inventory, const Object& earlier) {
+  for (const char* list : {"plugins", "themes"}) {
+    for (Json& now : inventory[list].as_array()) {
+      const auto is_same = [&](const Json& was) {
+        return at(was, "slug") == at(now, "slug") && at(was, "version") == at(now, "version");
+      };
+      const auto was = std::ranges::find_if(items_of(at(earlier, list)), is_same);
+      if (at(now, "updateState") == "unknown" && was != items_of(at(earlier, list)).end())
+        assign(now.as_object(), pick(was->as_object(), {"updateVersion", "updateState"}));
+    }
+  }
+}
+
 Json scan_all(const Platform& platform, jobs::Run& run) {
   const Json& wanted = run.parameter("siteIds");
   auto sites = platform.records.list();
@@ -122,7 +136,9 @@ void scan(const Platform& platform, const Site& site, const Cancelled& cancelled
 
 void note_inventory(const Platform& platform, jobs::Run& run, const Site& site) {
   try {
-    store_inventory(platform, site, read_inventory(platform, site, after(request_time)));
+    Object inventory = read_inventory(platform, site, after(request_time));
+    keep_known_updates(inventory, platform.records.inventory(site.id));
+    store_inventory(platform, site, inventory);
   } catch (const Error& error) {
     run.warn("The inventory could not be brought up to date.", error);
   }

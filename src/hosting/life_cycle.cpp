@@ -6,6 +6,7 @@
 #include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
+#include "hosting/updates/checkup.h"
 
 namespace platen::hosting {
 namespace {
@@ -53,6 +54,8 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   if (!recorded.is_whole()) {
     throw Error(409, fmt::format("{} was never finished.", recorded.slug), "Delete it.");
   }
+  // An update whose recovery could not even begin has left it so.
+  if (is_closed(platform, recorded)) open_site(platform, run, recorded);
   Site site = recorded;
   give_address(platform.settings, site);
   grant_database(platform, site);

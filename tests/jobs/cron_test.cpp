@@ -34,6 +34,36 @@ TEST(Cron, RunsOnceOnTheDaysWhenClocksChange) {
   EXPECT_EQ(next("30 2 * * *", "2026-10-25T00:30:00Z", berlin), "2026-10-26T01:30:00Z");
 }
 
+/// The runs from one time up to another.
+Strings runs(const char* cron, std::string after, const char* before, const char* zone) {
+  Strings times;
+  while ((after = next(cron, after.c_str(), zone)) < before) times.push_back(after);
+  return times;
+}
+
+TEST(Cron, RunsOnceADayAllYearInAnyZone) {
+  // Their clocks change at midnight, by half an hour, for Ramadan, and never.
+  for (const char* zone : {"America/New_York", "America/Santiago", "Australia/Lord_Howe", "Africa/Casablanca",
+                           "Asia/Kathmandu"}) {
+    for (const char* cron : {"0 0 * * *", "30 1 * * *", "15 2 * * *", "30 23 * * *"}) {
+      const std::string first = next(cron, "2026-01-01", zone);
+      EXPECT_EQ(runs(cron, first, ("2027" + first.substr(4)).c_str(), zone).size(), 364U)
+          << zone << " " << cron;
+    }
+  }
+}
+
+TEST(Cron, KeepsItsPaceThroughAClockChangeIfItRunsInEveryHour) {
+  EXPECT_EQ(runs("*/15 * * * *", "2026-11-01T04:00:00Z", "2026-11-01T08:01", "America/New_York").size(), 16U);
+  EXPECT_EQ(runs("*/15 * * * *", "2026-03-08T05:00:00Z", "2026-03-08T09:01", "America/New_York").size(), 16U);
+}
+
+TEST(Cron, KnowsItsShortestGap) {
+  EXPECT_EQ(Cron("*/7 * * * *").shortest_gap(), 4);
+  EXPECT_EQ(Cron("1,58 3 * * *").shortest_gap(), 57);
+  EXPECT_EQ(Cron("0 3 * * 1").shortest_gap(), 24 * 60);
+}
+
 TEST(Cron, NamesTheFieldAtFault) {
   EXPECT_THAT(error_from([] { Cron("0 24 * * *"); }), testing::HasSubstr("\"24\" is no hour"));
   EXPECT_THAT(error_from([] { Cron("*/0 * * * *"); }), testing::HasSubstr("no minute"));

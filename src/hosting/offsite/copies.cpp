@@ -109,6 +109,13 @@ void want_copy(const Platform& platform, const Backup& backup, const Destination
       {backup.id, destination.id, now()});
 }
 
+void reconsider_copies(const Platform& platform, const Destination& destination) {
+  platform.database.run(
+      "UPDATE copies SET attempts = 0, next_attempt_at = $2 WHERE destination_id = $1 AND status <> "
+      "'complete' AND backup_id IN (SELECT id FROM backups WHERE files_present)",
+      {destination.id, destination.is_enabled() ? std::optional(now()) : std::nullopt});
+}
+
 bool is_wanted_at(const Platform& platform, const Backup& backup, const Destination& destination) {
   const auto site = platform.records.find(backup.site_id);
   return backup.status == "complete" && backup.files_present && destination.takes(backup.type) &&

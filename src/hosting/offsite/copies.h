@@ -58,6 +58,9 @@ Copy complete_copy(const Platform& platform, const Backup& backup, const Destina
 void save_copy(const Platform& platform, const Copy& copy);
 /// Makes a copy due now, unless the destination has it.
 void want_copy(const Platform& platform, const Backup& backup, const Destination& destination);
+/// After an edit: what has failed may work now, and no backup must wait for a destination that is switched
+/// off.
+void reconsider_copies(const Platform& platform, const Destination& destination);
 /// Whether the destination takes such a backup by itself.
 bool is_wanted_at(const Platform& platform, const Backup& backup, const Destination& destination);
 /// Does that for each destination that takes a new backup, and queues their jobs.

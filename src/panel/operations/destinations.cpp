@@ -135,11 +135,7 @@ Reply edit(Call& call) {
                 "Add another destination, in another folder.");
   }
   hosting::save_destination(call.platform(), destination);
-  // What failed may work now.
-  call.platform().database.run(
-      "UPDATE copies SET attempts = 0, next_attempt_at = $2 WHERE destination_id = $1 AND status = 'failed' "
-      "AND backup_id IN (SELECT id FROM backups WHERE files_present)",
-      {stored.id, now()});
+  hosting::reconsider_copies(call.platform(), destination);
   return {.body = describe(call, destination)};
 }
 

@@ -25,7 +25,8 @@ const evaluate = async (code) => JSON.parse(await site.wp('eval', `echo json_enc
 
 before(async () => {
   const port = await freePort();
-  [pebble, source] = await Promise.all([startPebble(port), makeExport()]);
+  source = await makeExport();
+  pebble = await startPebble(port);
   panel = await startPanel({ env: pebble.env, port });
   await succeed('tar', ['--create', '--file', file('Old Harbour.tar'), '--directory', source.folder, 'backup 1']);
   writeFileSync(file('dump.sql.gz'), gzipSync(source.sql));
@@ -55,6 +56,7 @@ describe('an imported site', () => {
       file('dump.sql.gz'),
     ]);
     assert.equal(code, 0, stderr);
+    assert.match(stderr, /hb7_keyless\.tight that could not take the new address: 1/);
     const made = JSON.parse(stdout);
     site = new HostedSite(panel, made);
     stagingUrl = made.url;
@@ -125,6 +127,10 @@ describe('an imported site', () => {
       await evaluate(`serialize(get_option('abandoned'))`),
       `O:4:"Gone":1:{s:3:"url";s:${live.length}:"${live}";}`,
     );
+    assert.deepEqual(await evaluate(`$GLOBALS['wpdb']->get_results('SELECT * FROM hb7_keyless', ARRAY_N)`), [
+      [`${live}/café`, '//old-harbour.test/a'],
+      [`${live}/CAFÉ`, ''],
+    ]);
     const disk = new Disk(site);
     assert.equal(disk.has('wp-content/uploads/elementor/css/post-1.css'), false);
     assert.ok(disk.text('wp-content/uploads/oxygen/css/1.css').includes(live + source.image));

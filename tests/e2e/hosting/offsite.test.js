@@ -184,7 +184,7 @@ describe('a destination', () => {
     const [largest] = filesThere().sort((a, b) => statSync(b).size - statSync(a).size);
     const sound = readFileSync(largest);
     t.after(() => writeFileSync(largest, sound));
-    writeFileSync(largest, Buffer.from(sound).fill(0, 1000, 2000));
+    writeFileSync(largest, Buffer.from(sound).fill(0, 0, sound.length >> 1));
     assert.equal((await runSchedule(panel, 'drill'))[0].status, 'failed');
     assert.equal((await alertOf('drill.failed')).siteSlug, site.slug);
   });
@@ -267,7 +267,7 @@ describe('platen recover', () => {
       ],
     );
     assert.equal((await panel.ok('POST', `${path}/passphrase`)).password, passphrase);
-    assert.equal((await panel.platen.cli(['call', 'blu-get-current-user', '--site', site.slug])).code, 0);
+    assert.equal((await panel.platen.cli(['call', 'blu-get-site-info', '--site', site.slug])).code, 0);
   });
 
   test('goes on copying there, and erases only its own copies when told to', async () => {

@@ -145,8 +145,8 @@ describe('a clone', () => {
     await panel.job('POST', `${copy.path}/wp/bulk`, {
       body: { ops: [{ kind: 'plugin', slug: 'tides', action: 'update' }], backupFirst: false },
     });
-    assert.deepEqual(await pluginVersions(panel, copy), { charts: '2.0', tides: '2.0' });
-    assert.deepEqual(await pluginVersions(panel, live), { tides: '1.0' });
+    assert.deepEqual(await pluginVersions(panel, copy), { charts: '2.0', renewals: '', tides: '2.0' });
+    assert.deepEqual(await pluginVersions(panel, live), { renewals: '', tides: '1.0' });
     assert.ok(payments.requests.every(({ url }) => url.pathname !== '/charge'));
   });
 

@@ -68,6 +68,7 @@ for (const provider of storageProviders) {
     test('a key signs in too, as it is saved on Windows', async () => {
       const { ok, checks } = await attempt({
         ...storage.destination,
+        config: { ...storage.destination.config, path: 'another' },
         secrets: { keyPem: storage.keyPem.replaceAll('\n', '\r\n') },
       });
       assert.ok(ok, JSON.stringify(checks));

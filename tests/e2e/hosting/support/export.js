@@ -28,6 +28,8 @@ const furnish = `
     'nested' => serialize([(object) ['to' => "$old/shop/"]])]);
   $wpdb->query("UPDATE $wpdb->options SET option_value = '$old' WHERE option_name IN ('home', 'siteurl')");
   $wpdb->query("INSERT INTO $wpdb->options VALUES (NULL, 'abandoned', 'O:4:\\"Gone\\":1:{s:3:\\"url\\";s:28:\\"$old\\";}', 'no')");
+  $wpdb->query("CREATE TABLE {$wpdb->prefix}keyless (link TEXT CHARACTER SET latin1, tight VARCHAR(20))");
+  $wpdb->query("INSERT INTO {$wpdb->prefix}keyless VALUES ('$old/café', '//old-harbour.test/a'), ('$old/CAFÉ', '')");
   return ['image' => $path, 'folder' => ABSPATH, 'database' => [DB_NAME, DB_USER, DB_PASSWORD, DB_HOST], 'prefix' => $wpdb->prefix];`;
 
 const config = `<?php
@@ -53,7 +55,7 @@ export async function makeExport() {
   const folder = mkdtempSync(join(tmpdir(), 'platen-export-'));
   const site = join(folder, 'backup 1/public_html');
   try {
-    const { image, database, prefix } = await source.php(furnish);
+    const { image, database, prefix, folder: files } = await source.php(furnish);
     const [name, user, password, host] = database;
     const options = [`--socket=${host.split(':')[1]}`, `--user=${user}`, `--password=${password}`];
     const dump = await succeed('mariadb-dump', ['--no-defaults', ...options, '--databases', name]);
@@ -71,7 +73,7 @@ export async function makeExport() {
         `$&\nSET @@SESSION.SQL_LOG_BIN= 0;\nSET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ 'a:1-5,\nb:1-2';`,
       );
 
-    cpSync(source.folder, site, { recursive: true, dereference: true });
+    cpSync(files, site, { recursive: true, dereference: true });
     rmSync(join(site, 'wp-content/mu-plugins'), { recursive: true });
     const extras = {
       'wp-config.php': config,

@@ -1,11 +1,15 @@
 <?php
 
-// What is left to do once the links in the database have been rewritten, by `pattern` and `replacement`.
+// Replaces the address `from` with `to`, in the database and in generated style sheets. Returns {changed, refused}.
 
 declare(strict_types=1);
 
-return static function (array $input): void {
+return static function (array $input): array {
     global $wpdb;
+    require_once __DIR__ . '/../links.php';
+    ini_set('memory_limit', '-1');
+    $links = new Platen\Links($input['from'], $input['to']);
+
     // Elementor, Beaver Builder and Divi make their style sheets again when those are missing.
     $wpdb->query("DELETE FROM $wpdb->postmeta WHERE meta_key IN ('_elementor_css', '_elementor_element_cache')");
     foreach (['_elementor_global_css', 'elementor-custom-breakpoints-files'] as $option) {
@@ -17,14 +21,19 @@ return static function (array $input): void {
     $uploads = wp_get_upload_dir()['basedir'];
     foreach (array_filter([$uploads, WP_CONTENT_DIR . '/et-cache', WP_CONTENT_DIR . '/fonts'], 'is_dir') as $folder) {
         $tree = new RecursiveDirectoryIterator($folder, FilesystemIterator::SKIP_DOTS);
-        foreach (new RecursiveIteratorIterator($tree, flags: RecursiveIteratorIterator::CATCH_GET_CHILD) as $path => $file) {
+        $files = new RecursiveIteratorIterator($tree, flags: RecursiveIteratorIterator::CATCH_GET_CHILD);
+        foreach ($files as $path => $file) {
             if (preg_match($generated, $path)) {
                 unlink($path);
             } elseif ($file->getExtension() === 'css' && $file->isWritable() && !$file->isLink()) {
-                $text = preg_replace("\1{$input['pattern']}\1", $input['replacement'], file_get_contents($path), -1, $count);
-                $count && file_put_contents("$path.new", $text) === strlen($text) && rename("$path.new", $path);
+                $old = file_get_contents($path);
+                $new = $links->rewrite($old);
+                $new !== $old && file_put_contents("$path.new", $new) === strlen($new) && rename("$path.new", $path);
             }
         }
     }
+
+    $outcome = $links->rewriteDatabase($wpdb->dbh);
     wp_cache_flush();
+    return $outcome;
 };
