@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "base/text.h"
 #include "support/helpers.h"
 
 namespace platen::jobs {
