@@ -120,8 +120,9 @@ int import_site(App& app, const Arguments& arguments) {
   const std::string stem =
       split(std::filesystem::path(arguments.name).filename().string() + ".site", ".").front();
   Object wishes{{"slug", arguments.slug.empty() ? trim(slugify(stem).substr(0, 32), "-") : arguments.slug}};
-  if (arguments.slug.empty() && text_of(wishes["slug"]).size() < 3)
+  if (arguments.slug.empty() && text_of(wishes["slug"]).size() < 3) {
     throw Error(400, "The archive's name gives no slug.", "Give one with --name.");
+  }
   if (!arguments.php.empty()) wishes["phpVersion"] = arguments.php;
   const std::shared_ptr<void> discard(nullptr, [&](void*) {
     try {

@@ -20,15 +20,18 @@ namespace fs = std::filesystem;
 
 Object read_destination(App& app, const std::string& file) {
   const auto given = try_parse_json(without_bom(read_file(file, megabyte)));
-  if (!given || !given->is_object())
+  if (!given || !given->is_object()) {
     throw Error(400, fmt::format("{} is not a JSON object.", file),
                 "It needs provider, config and secrets, as when the destination was added.");
+  }
   Object definition = given->get_object();
   hosting::check_storage(app.settings, app.host, definition);
-  if (is_blank(at(definition, "cryptPassword")))
+  if (is_blank(at(definition, "cryptPassword"))) {
     definition["cryptPassword"] = trim(ask("The destination's passphrase: ", true), "\r\n");
-  if (is_blank(at(definition, "cryptPassword")))
+  }
+  if (is_blank(at(definition, "cryptPassword"))) {
     throw Error(400, "The passphrase is empty.", "Type it, or give it on standard input.");
+  }
   return definition;
 }
 
@@ -42,8 +45,9 @@ std::optional<Strings> prepare(const fs::path& folder, const fs::path& draft, co
     throw Error(409, fmt::format("{} holds a panel already.", app.folder.string()),
                 "Recover into an empty folder, with --data.");
   }
-  if (!lock_file(app.folder / "jobs.lock", LOCK_EX | LOCK_NB))
+  if (!lock_file(app.folder / "jobs.lock", LOCK_EX | LOCK_NB)) {
     throw Error(409, "Another Platen is running on this data folder.", "Stop it first.");
+  }
   const Object definition = read_destination(app, arguments.name);
 
   say("Fetching the panel's newest backup.");

@@ -93,8 +93,9 @@ void require_programs() {
 }
 
 void require_program(const std::string& program, const std::string& package) {
-  if (!is_installed(program))
+  if (!is_installed(program)) {
     throw Error(409, fmt::format("This machine lacks {}.", program), "Install it: apt install " + package);
+  }
 }
 
 void add_check_actions(Actions& actions) {

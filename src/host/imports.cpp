@@ -72,13 +72,15 @@ std::string prefix_among(const Strings& tables, const Json& named) {
   Strings prefixes;
   for (const auto& table : tables) {
     const auto parts = options.groups(table);
-    if (parts && contains(tables, parts->front() + "posts") && contains(tables, parts->front() + "users"))
+    if (parts && contains(tables, parts->front() + "posts") && contains(tables, parts->front() + "users")) {
       prefixes.push_back(parts->front());
+    }
   }
   if (named.is_string() && contains(prefixes, text_of(named))) return text_of(named);
   if (prefixes.size() == 1) return prefixes.front();
-  if (prefixes.empty())
+  if (prefixes.empty()) {
     throw Error(400, "The dump has no WordPress tables.", "Export the whole database of the site, as SQL.");
+  }
   throw Error(400, fmt::format("The dump has the tables of several sites: {}.", join(prefixes, ", ")),
               "Put the site's wp-config.php in the archive, or export its tables alone.");
 }
@@ -105,8 +107,9 @@ Json unpack_export(const Machine& machine, const Object& arguments, const Stream
   const SiteFolder site(machine, arguments);
   Sandbox sandbox = Sandbox::of_site(machine, site);
   for (const std::string name : {"archive", "dump"}) {
-    if (!is_blank(at(arguments, name)))
+    if (!is_blank(at(arguments, name))) {
       sandbox.show(upload_named(machine, at(arguments, name)), "/opt/" + name);
+    }
   }
   Object unpacked = call_worker(sandbox, "export.unpack", {}, {.cancelled = streams.cancelled}).as_object();
 

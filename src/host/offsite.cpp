@@ -50,11 +50,13 @@ Json test(const Machine& machine, const Object& arguments, const Streams& stream
 /// Gives [{id, tags}], oldest first. With {creates}, it makes the repository if there is none.
 Json list(const Machine& machine, const Object& arguments, const Streams& streams) {
   const Remote remote(machine, arguments, streams.cancelled);
-  if (remote.exists())
+  if (remote.exists()) {
     return array_from(remote.snapshots(),
                       [](const Json& one) { return pick(one.as_object(), {"id", "tags"}); });
-  if (is_true(at(arguments, "creates")))
+  }
+  if (is_true(at(arguments, "creates"))) {
     remote.restic("make the destination's repository", {"init", "--repository-version=2"});
+  }
   return Array();
 }
 
@@ -70,8 +72,9 @@ Json send(const Machine& machine, const Object& arguments, const Streams& stream
                  text_of(at(local, "id"))},
                 repository.show_to(sandbox));
   for (const Json& copy : remote.snapshots()) {
-    if (at(copy, "tree") == at(local, "tree") && Repository::is_of(copy, at(arguments, "backup")))
+    if (at(copy, "tree") == at(local, "tree") && Repository::is_of(copy, at(arguments, "backup"))) {
       return at(copy, "id");
+    }
   }
   throw Error(502, "The destination took the backup, but does not list it.", "Test the destination.");
 }
@@ -84,8 +87,9 @@ Json fetch(const Machine& machine, const Object& arguments, const Streams& strea
   if (!repository.exists()) repository.create(streams.cancelled);
   require_space(machine.backups(), integer_of(at(arguments, "sizeBytes")).value_or(0), "the backup");
   remote.copy_to(repository, text_of(at(arguments, "snapshot")));
-  if (repository.snapshot_of(at(arguments, "backup"), streams.cancelled).is_null())
+  if (repository.snapshot_of(at(arguments, "backup"), streams.cancelled).is_null()) {
     throw Error(502, "The destination no longer has the backup.", "Choose another.");
+  }
   return nullptr;
 }
 
@@ -113,13 +117,15 @@ Json drill(const Machine& machine, const Object& arguments, const Streams& strea
   const Scratch scratch(machine);
   extract(machine, arguments, scratch.path(), streams.cancelled);
   const Path restored = scratch.path() / "site";
-  if (!fs::is_regular_file(fs::symlink_status(restored / "db.sql")))
+  if (!fs::is_regular_file(fs::symlink_status(restored / "db.sql"))) {
     throw Error(502, "The copy has no database.");
+  }
   const Strings tables = try_dump(machine, restored / "db.sql", streams.cancelled);
   const bool has_options =
       std::ranges::any_of(tables, [](const std::string& name) { return name.ends_with("options"); });
-  if (!has_options || !fs::exists(fs::symlink_status(restored / "files/wp-settings.php")))
+  if (!has_options || !fs::exists(fs::symlink_status(restored / "files/wp-settings.php"))) {
     throw Error(502, "The copy holds no WordPress.", "Check the site that it is of.");
+  }
   const auto files = std::ranges::count_if(
       fs::recursive_directory_iterator(restored / "files", fs::directory_options::skip_permission_denied),
       [](const auto& entry) { return !entry.is_symlink() && entry.is_regular_file(); });

@@ -144,8 +144,9 @@ Json populate(const Machine& machine, const Object& arguments, const Streams& st
 std::string wp_config(const std::string& table_prefix, const Object& constants) {
   Object all;
   for (const char* purpose : {"AUTH", "SECURE_AUTH", "LOGGED_IN", "NONCE"}) {
-    for (const char* part : {"KEY", "SALT"})
+    for (const char* part : {"KEY", "SALT"}) {
       all[fmt::format("{}_{}", purpose, part)] = fmt::format("'{}'", random_token());
+    }
   }
   all["WP_DEBUG"] = "false";
   assign(all, constants);

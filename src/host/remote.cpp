@@ -34,10 +34,12 @@ Remote::Remote(const Machine& machine, const Object& arguments, Cancelled cancel
                   "RCLONE_TIMEOUT=2m",
                   "RCLONE_RETRIES=1",
                   "RCLONE_LOW_LEVEL_RETRIES=2"};
-  if (!is_blank(at(remote_, "bandwidth")))
+  if (!is_blank(at(remote_, "bandwidth"))) {
     environment_.push_back("RCLONE_BWLIMIT=" + text_of(at(remote_, "bandwidth")));
-  for (const auto& [name, value] : members_of(at(remote_, "options")))
+  }
+  for (const auto& [name, value] : members_of(at(remote_, "options"))) {
     environment_.push_back(variable(name, text_of(value)));
+  }
   for (const auto& [name, value] : members_of(at(remote_, "obscured"))) {
     environment_.push_back(variable(name, trim(output_of("run rclone", {{"rclone", "obscure", "-"}},
                                                          {.input = source_of(text_of(value))}))));
@@ -62,12 +64,14 @@ void Remote::run(const std::string& attempt, const Strings& words, Sandbox sandb
     throw;
   } catch (const Error& error) {
     const std::string said = text_of(at(error.details(), "output"));
-    if (contains(said, "wrong password"))
+    if (contains(said, "wrong password")) {
       throw Error(409, "The passphrase does not open the backups at the destination.",
                   "Give the one that they were made with, or choose an empty folder.");
-    if (contains(said, "key mismatch"))
+    }
+    if (contains(said, "key mismatch")) {
       throw Error(502, "The server's key is not one in hostKey.",
                   "If it is your server, give every line that ssh-keyscan prints for it.");
+    }
     throw Error(502, fmt::format("Cannot {}.", attempt), "Test the destination, and check its settings.")
         .with(error.details());
   }
@@ -75,8 +79,9 @@ void Remote::run(const std::string& attempt, const Strings& words, Sandbox sandb
 
 std::string Remote::rclone(const std::string& attempt, Strings words, const std::string& input) const {
   for (auto& word : words) {
-    if (word.starts_with("DESTINATION"))
+    if (word.starts_with("DESTINATION")) {
       word = address_.ends_with(':') ? address_ + trim(word.substr(11), "/") : address_ + word.substr(11);
+    }
   }
   words.insert(words.begin(), "rclone");
   std::string output;

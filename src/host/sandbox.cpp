@@ -37,8 +37,9 @@ Sandbox Sandbox::of_site(const Machine& machine, const SiteFolder& site) {
   }
   Sandbox sandbox(site.user);
   sandbox.before_ = {site.folder / "limits"};  // Which also opens the filter as descriptor 9.
-  if (!std::filesystem::exists(site.etc() / "staging"))
+  if (!std::filesystem::exists(site.etc() / "staging")) {
     sandbox.with_network().show(machine.home_of("mail") / "run", "/run/mail");
+  }
   return sandbox.share(site.files(), site_root)
       .with({"--bind-try", site.cache(), "/var/cache"})
       .share(site.tmp(), "/tmp")

@@ -61,8 +61,9 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
     throw Error(409, fmt::format("PHP {} is not installed.", php),
                 fmt::format("Install php{0}-fpm, php{0}-cli and php{0}-mysql.", php));
   }
-  for (const Path& folder : {site.files(), site.cache(), site.run(), site.tmp()})
+  for (const Path& folder : {site.files(), site.cache(), site.run(), site.tmp()}) {
     make_folder(folder, site.user);
+  }
 
   bool changed = false;
   for (const auto& [name, text] : assets()) {
@@ -157,8 +158,9 @@ Json run(const Machine& machine, const Object& arguments, const Streams& streams
   }
   if (is_true(at(arguments, "fetches"))) sandbox.with_network();
   if (is_true(at(arguments, "readOnly"))) sandbox.with({"--remount-ro", site_root});
-  if (is_true(at(arguments, "readOnly")) || arguments.contains("task"))
+  if (is_true(at(arguments, "readOnly")) || arguments.contains("task")) {
     return run_command(sandbox.command(command), streams);
+  }
   // A command can change files and tables without WordPress knowing.
   return emptying_page_cache(site, [&] { return run_command(sandbox.command(command), streams); });
 }

@@ -38,8 +38,9 @@ class Countries {
 /// [time, address, country, method, path, status, bytes, microseconds, isHtml, referrer, agent], or null.
 Json request_in(const std::string& line, const Countries& countries) {
   const Json entry = try_parse_json(line).value_or(nullptr);
-  if (!at(entry, "ts").is_number() || !at(entry, "duration").is_number() || is_blank(at(entry, "user_id")))
+  if (!at(entry, "ts").is_number() || !at(entry, "duration").is_number() || is_blank(at(entry, "user_id"))) {
     return nullptr;
+  }
   const auto scaled = [&](const char* name, double factor) {
     return static_cast<std::int64_t>(at(entry, name).to_number<double>() * factor);
   };
@@ -78,8 +79,9 @@ std::vector<LogFile> open_logs(const Path& current) {
     for (const Path& path : listed) {
       std::ifstream stream(path);
       std::string first;
-      if (path.extension() == ".log" && std::getline(stream, first) && !stream.eof())
+      if (path.extension() == ".log" && std::getline(stream, first) && !stream.eof()) {
         files.push_back({hash_of(first), std::move(stream)});
+      }
     }
     // If Caddy began a new file meanwhile, the one before it may have been missed.
     if (names() == listed) return files;
@@ -105,8 +107,9 @@ Json read(const Machine& machine, const Object& arguments, const Streams& /*stre
       // A line without its end is still being written.
       for (std::string line; left > 0 && std::getline(file->stream, line) && !file->stream.eof(); --left) {
         offset += std::ssize(line) + 1;
-        if (Json request = request_in(line, countries); !request.is_null())
+        if (Json request = request_in(line, countries); !request.is_null()) {
           requests.push_back(std::move(request));
+        }
       }
       if (offset != began) cursor = Object{{"file", file->identity}, {"offset", offset}};
     }

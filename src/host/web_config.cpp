@@ -160,8 +160,9 @@ Object caddy_config(const Object& wanted) {
   if (!secured.empty()) {
     server["tls_connection_policies"] = one(Object());
     apps["tls"] = certificates_for(secured, at(wanted, "acme"), http_address);
-    if (at(wanted, "acme").is_null())
+    if (at(wanted, "acme").is_null()) {
       apps["pki"] = parse_json(R"({"certificate_authorities": {"local": {"install_trust": false}}})");
+    }
   }
   apps["http"] = Object{
       {"http_port", port_of(http_address)}, {"grace_period", "5s"}, {"servers", Object{{"sites", server}}}};

@@ -61,8 +61,9 @@ Object ask_feed(const Platform& platform, const std::string& subject, const Canc
                               subject.substr(0, slash), http::percent_encode(subject.substr(slash + 1))),
                   cancelled);
   const Json answer = try_parse_json(response.body).value_or(nullptr);
-  if (response.status != 200 && response.status != 404)
+  if (response.status != 200 && response.status != 404) {
     throw Error(502, fmt::format("it answers {}", response.status));
+  }
   if (!members_of(answer).contains("error")) throw Error(502, "its answer is not one of WPVulnerability's");
 
   // It answers for any slug, and has a name only for one that it knows.

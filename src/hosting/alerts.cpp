@@ -72,11 +72,13 @@ void watch_uptime(const Platform& platform, const Site& site, const Cancelled& c
 
   platform.database.run("UPDATE site_health SET failed_checks = $2 WHERE site_id = $1",
                         {site.id, verdict.up ? 0 : failures + 1});
-  if (verdict.up && failures >= failures_before_alert)
+  if (verdict.up && failures >= failures_before_alert) {
     raise_alert(platform, "site.up", site.slug, fmt::format("{} is up again.", site.address.url));
-  if (!verdict.up && failures + 1 == failures_before_alert)
+  }
+  if (!verdict.up && failures + 1 == failures_before_alert) {
     raise_alert(platform, "site.down", site.slug,
                 fmt::format("{} is down: it {}.", site.address.url, verdict.words()));
+  }
 }
 
 std::optional<Millis> next_alert_at(const Platform& platform) {

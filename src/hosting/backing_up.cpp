@@ -41,9 +41,10 @@ void complete(const Platform& platform, Backup& backup, const Json& taken) {
 }
 
 void fail(const Platform& platform, Backup& backup, const std::string& cause) {
-  if (!cause.empty())
+  if (!cause.empty()) {
     raise_alert(platform, "backup.failed", backup.site_slug,
                 fmt::format("A {} backup of {} failed. {}", backup.type, backup.site_slug, cause));
+  }
   backup.status = "failed";
   platform.backups.save(backup);
 }

@@ -11,8 +11,9 @@ namespace {
 /// Takes the {command} that the host's site.run does, {stdin} and {checkpoint}.
 Json run_command_job(const Platform& platform, jobs::Run& run) {
   const Site site = begin_on_site(platform, run);
-  if (is_true(run.parameter("checkpoint")) && !has_recent_backup(platform, site))
+  if (is_true(run.parameter("checkpoint")) && !has_recent_backup(platform, site)) {
     take_backup(platform, run, site, "checkpoint");
+  }
   const Streams streams{source_of(text_of(run.parameter("stdin"))), run.output(), run.output("warn"),
                         run.cancelled()};
   const Json code =

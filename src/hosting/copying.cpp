@@ -33,8 +33,9 @@ void clone(const Platform& platform, jobs::Run& run, Site& site) {
       id ? platform.backups.find(*id)
          : take_backup(platform, run, platform.records.get(run.parameter("sourceId").as_int64()),
                        "checkpoint", "For a staging copy");
-  if (!backup || backup->status != "complete" || !backup->files_present)
+  if (!backup || backup->status != "complete" || !backup->files_present) {
     throw Error(409, "The backup has been deleted.");
+  }
   site.import_source = Object{{"kind", "clone"}, {"url", backup->url}, {"importedAt", now()}};
   fill_from_backup(platform, run, site, *backup);
   open(platform, run, site);
@@ -47,11 +48,13 @@ void import_export(const Platform& platform, jobs::Run& run, Site& site) {
   Object arguments = pick(run.job().parameters, {"archive", "dump"});
   arguments["database"] = site.database;
   const Json unpacked = platform.host.call("import.unpack", site.on_host(arguments), patiently);
-  if (at(unpacked, "links") != 0)
+  if (at(unpacked, "links") != 0) {
     run.warn(fmt::format("Links in the archive were left out: {}.", text_of(at(unpacked, "links"))));
-  if (!is_blank(at(unpacked, "setAside")))
+  }
+  if (!is_blank(at(unpacked, "setAside"))) {
     run.info(fmt::format("These were of the earlier host, and now end in .imported: {}.",
                          join(texts_of(at(unpacked, "setAside")), ", ")));
+  }
 
   Object releases{{"wpCli", platform.settings.wp_cli}, {"coreOnly", true}};
   if (!is_true(at(unpacked, "hasCore"))) {
@@ -69,8 +72,9 @@ void import_export(const Platform& platform, jobs::Run& run, Site& site) {
   std::ranges::sort(addresses, std::greater(), &std::string::size);
   for (const auto& address : addresses) rewrite_links(platform, run, site, trim(address, "/"));
 
-  if (const std::string title = trim(text_of(at(facts, "title"))); !title.empty())
+  if (const std::string title = trim(text_of(at(facts, "title"))); !title.empty()) {
     site.title = shorten(title, 200);
+  }
   site.admin_email = text_of(at(facts, "email"));
   site.locale = text_of(at(facts, "locale"));
   site.import_source =

@@ -19,11 +19,12 @@ namespace platen::hosting {
 namespace {
 
 Object result_of(const jobs::Run& run, const Site& site) {
-  if (site.is_staging())
+  if (site.is_staging()) {
     return {{"url", site.address.url},
             {"visitorUser", "staging"},
             {"visitorPassword", site.address.visitor_password},
             {"up", or_null(site.health.up)}};
+  }
   return {{"url", site.address.url}, {"adminPassword", run.parameter("adminPassword")}};
 }
 

@@ -59,8 +59,9 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
     moved.keeps_dev_alias = is_true(run.parameter("keepDevAlias"));
     moved.address.visitor_password.clear();
   }
-  if (moved.address.url != site.address.url && !has_recent_backup(platform, site))
+  if (moved.address.url != site.address.url && !has_recent_backup(platform, site)) {
     take_backup(platform, run, site, "checkpoint");
+  }
 
   // An attempt that failed may have left links to its own domains.
   if (!run.job().progress.contains("oldUrl")) {
@@ -103,8 +104,9 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
   follow_status(platform, moved);
   publish(platform);
 
-  if (moved.address.url != old_url || leaves_staging)
+  if (moved.address.url != old_url || leaves_staging) {
     run_recipes(platform, run, moved, {.hook = "afterUrlChange", .old_url = old_url});
+  }
   const bool sends_mail = !moved.is_staging() && can_send_mail(platform);
   if (!moved.is_staging() && !sends_mail) {
     run.warn(
@@ -112,8 +114,9 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
         "/api/settings, unless a plugin of the site sends it.");
   }
   const auto up = platform.records.get(site.id).health.up;
-  if (moved.status == "running" && up != true)
+  if (moved.status == "running" && up != true) {
     run.warn("The site's home page fails. Its PHP log may say why.");
+  }
   return Object{{"url", moved.address.url},
                 {"domains", array_of(moved.domains())},
                 {"up", or_null(up)},

@@ -58,8 +58,9 @@ void keep_known_updates(Object& inventory, const Object& earlier) {
         return at(was, "slug") == at(now, "slug") && at(was, "version") == at(now, "version");
       };
       const auto was = std::ranges::find_if(items_of(at(earlier, list)), is_same);
-      if (at(now, "updateState") == "unknown" && was != items_of(at(earlier, list)).end())
+      if (at(now, "updateState") == "unknown" && was != items_of(at(earlier, list)).end()) {
         assign(now.as_object(), pick(was->as_object(), {"updateVersion", "updateState"}));
+      }
     }
   }
 }
@@ -71,8 +72,9 @@ Json scan_all(const Platform& platform, jobs::Run& run) {
     return site.status != "running" ||
            (wanted.is_array() && std::ranges::count(wanted.get_array(), Json(site.id)) == 0);
   });
-  if (std::ranges::any_of(sites, &Site::is_hosted))
+  if (std::ranges::any_of(sites, &Site::is_hosted)) {
     platform.host.call("services.up", {{"unlessDown", true}}, {.cancelled = run.cancelled()});
+  }
 
   Array failed;
   for (const Site& site : sites) {
@@ -82,8 +84,9 @@ Json scan_all(const Platform& platform, jobs::Run& run) {
     } catch (const Error& error) {
       run.warn(fmt::format("{} could not be scanned.", site.slug), error);
     }
-    if (const Json error = at(platform.records.inventory(site.id), "scanError"); !error.is_null())
+    if (const Json error = at(platform.records.inventory(site.id), "scanError"); !error.is_null()) {
       failed.emplace_back(Object{{"siteSlug", site.slug}, {"error", error}});
+    }
   }
   run.step("Looking for known vulnerabilities.");
   consult_feed(platform, sites, run.cancelled());
@@ -110,15 +113,17 @@ void store_inventory(const Platform& platform, const Site& site, const Object& i
 void consult_feed(const Platform& platform, const std::vector<Site>& sites, const Cancelled& cancelled) {
   std::set<std::string> subjects;
   for (const Site& site : sites) {
-    for (const Component& component : components_in(platform.records.inventory(site.id)))
+    for (const Component& component : components_in(platform.records.inventory(site.id))) {
       subjects.insert(component.subject());
+    }
   }
   if (!refresh_advisories(platform, subjects, cancelled)) return;
   Advisories advisories(platform);
   for (const Site& site : platform.records.list()) {
-    if (site.health.scanned_at)
+    if (site.health.scanned_at) {
       platform.records.save_summary(site.id,
                                     summary_of(site, platform.records.inventory(site.id), advisories));
+    }
   }
 }
 

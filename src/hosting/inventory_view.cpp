@@ -54,18 +54,20 @@ std::string Component::obstacle_to(std::string_view action, const Site& site) co
   if (action == "update") return has_update() ? "" : "The last scan found no update for it.";
   if (kind == "core") return "Core can only be updated.";
   if (action == "activate") return status == "active" ? "It is active already." : "";
-  if (action == "deactivate")
+  if (action == "deactivate") {
     return kind == "theme"      ? "Activate another theme instead."
            : status == "active" ? ""
                                 : "It is not active.";
+  }
   return kind == "theme" && status != "inactive" ? "The site uses this theme." : "";
 }
 
 std::vector<Component> components_in(const Object& inventory) {
   std::vector<Component> components;
   for (const std::string kind : {"plugin", "theme"}) {
-    for (const Json& stored : items_of(at(inventory, kind + "s")))
+    for (const Json& stored : items_of(at(inventory, kind + "s"))) {
       components.push_back({kind, members_of(stored)});
+    }
   }
   if (Object core = members_of(at(inventory, "core")); !core.empty()) {
     assign(core, {{"slug", at(core, "version")},
@@ -92,8 +94,9 @@ Object describe_component(const Site& site, const Component& component, Advisori
   assign(described, advisories.of(component.subject(), component.version()));
 
   Object actionable;
-  for (const char* action : {"activate", "deactivate", "update", "delete"})
+  for (const char* action : {"activate", "deactivate", "update", "delete"}) {
     actionable[action] = component.obstacle_to(action, site).empty();
+  }
   Json fixes;
   if (!described["vulnerabilities"].is_null()) {
     const std::string next = text_of(at(component.stored, "updateVersion"));
@@ -128,8 +131,9 @@ Object wordpress_status(const Platform& platform, const Site& site) {
                 {"plugins", Array()},
                 {"themes", Array()}};
   for (const Component& component : components_in(stored)) {
-    if (component.kind != "core")
+    if (component.kind != "core") {
       status[component.kind + "s"].as_array().emplace_back(describe_component(site, component, advisories));
+    }
   }
   const Tally tally(stored, advisories);
   const bool knows_updates = site.is_hosted() && !at(stored, "scannedAt").is_null();

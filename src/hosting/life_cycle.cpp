@@ -72,8 +72,9 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   follow_status(platform, site);
   if (failure) std::rethrow_exception(failure);
 
-  if (site.address.url != recorded.address.url)
+  if (site.address.url != recorded.address.url) {
     run_recipes(platform, run, site, {.hook = "afterUrlChange", .old_url = recorded.address.url});
+  }
   try {
     renew_credential(platform, site, run.cancelled());
     platform.records.save(site);

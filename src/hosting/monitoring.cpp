@@ -51,8 +51,9 @@ Usage measure_usage(const Platform& platform, const std::vector<Site>& sites, co
       const auto after = integer_of(at(own, "cpuMs"));
       const Millis passed = now() - store::number_in(last, "made_at");
       // The count starts anew when its PHP does.
-      if (before && after >= before && passed > 0)
+      if (before && after >= before && passed > 0) {
         share = rounded(100.0 * static_cast<double>(*after - *before) / static_cast<double>(passed));
+      }
     }
     usage.sites[site.id] = {{"up", or_null(site.health.up)},
                             {"httpMs", or_null(site.health.http_ms)},
@@ -69,9 +70,10 @@ void take_samples(const Platform& platform, const Cancelled& cancelled) {
   platform.database.transaction([&] {
     platform.database.run("INSERT OR REPLACE INTO server_samples VALUES (1, $1, $2)",
                           {now(), dump(usage.server)});
-    for (const auto& [id, sample] : usage.sites)
+    for (const auto& [id, sample] : usage.sites) {
       platform.database.run("INSERT OR REPLACE INTO site_samples VALUES ($1, $2, $3)",
                             {id, now(), dump(sample)});
+    }
   });
 }
 

@@ -89,8 +89,9 @@ jobs::Job store(const Platform& platform, Site site, const jobs::Order& order) {
 
   jobs::Job job;
   platform.database.transaction([&] {
-    if (platform.records.find(site.slug))
+    if (platform.records.find(site.slug)) {
       throw Error(409, fmt::format("There is a site {} already.", site.slug), "Choose another slug.");
+    }
     refuse_taken_names(platform, site, site.domains(), true);
     platform.records.add(site);
     job = platform.jobs.add(for_site(order, site));

@@ -10,8 +10,9 @@ bool may_reach(const Settings& settings, const std::string& address) {
 }
 
 void require_online(const Platform& platform) {
-  if (!may_reach(platform.settings, platform.settings.wordpress_org))
+  if (!may_reach(platform.settings, platform.settings.wordpress_org)) {
     throw Error(409, "Platen is offline, so nothing is fetched from wordpress.org.");
+  }
 }
 
 http::Response ask_outside(const Platform& platform, const std::string& address, const Cancelled& cancelled) {

@@ -103,16 +103,18 @@ void roll_back(const Platform& platform, jobs::Run& run, const Site& site) {
 Json clean_up(const Platform& platform, jobs::Run& run, const Site& site) {
   run.info("Removing what was replaced.");
   try {
-    if (replaces(run, "database"))
+    if (replaces(run, "database")) {
       revoke_database(platform, site, text_of(remembered(run, "oldDatabase")), true);
+    }
     platform.host.call("restore.clear", site.on_host());
   } catch (const Error& error) {
     run.warn("What was replaced is still on the disk.", error);
   }
   note_inventory(platform, run, site);
   const auto backup = platform.backups.find(run.parameter("backupId").as_int64());
-  if (backup && replaces(run, "database") && backup->url != site.address.url)
+  if (backup && replaces(run, "database") && backup->url != site.address.url) {
     run_recipes(platform, run, site, {.hook = "afterUrlChange", .old_url = backup->url});
+  }
   return Object{{"backupId", run.parameter("backupId")},
                 {"preRestoreBackupId", remembered(run, "preRestoreBackupId")},
                 {"url", site.address.url}};
@@ -121,8 +123,9 @@ Json clean_up(const Platform& platform, jobs::Run& run, const Site& site) {
 Json restore(const Platform& platform, jobs::Run& run) {
   const Site site = begin_on_site(platform, run);
   const auto backup = platform.backups.find(run.parameter("backupId").as_int64());
-  if (!backup || backup->status != "complete" || !backup->files_present)
+  if (!backup || backup->status != "complete" || !backup->files_present) {
     throw Error(409, "The backup has been deleted.");
+  }
   Site restored;
   try {
     restored = stage(platform, run, site, *backup);

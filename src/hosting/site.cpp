@@ -54,8 +54,9 @@ std::vector<Site> sites_from(const std::vector<store::Row>& rows) {
 }  // namespace
 
 Strings Site::domains() const {
-  if (is_hosted())
+  if (is_hosted()) {
     return keeps_dev_alias || own_domains.empty() ? united(own_domains, {dev_hostname}) : own_domains;
+  }
   return {http::Url::parse(address.url).value().host};
 }
 

@@ -26,9 +26,10 @@ void resume(const Platform& platform, const std::string& gateway, const Cancelle
       give_address(platform.settings, moved);
       const bool has_moved = moved.address.url != site.address.url || moved.address.via != site.address.via ||
                              moved.dev_hostname != site.dev_hostname;
-      if ((is_new || has_moved) && site.is_whole())
+      if ((is_new || has_moved) && site.is_whole()) {
         platform.jobs.add_once(
             for_site(own_order("site.reconcile", "Apply a new release or new settings"), site));
+      }
     }
     publish(platform, stopping);
   }

@@ -75,8 +75,9 @@ Verdict probe(const Platform& platform, const Site& site, const Cancelled& cance
   const Millis began = now();
   const auto home = get(platform, site, "/", cancelled);
   const Millis duration = now() - began;
-  if (home && site.is_hosted() && home->headers.has("X-Platen-Updating"))
+  if (home && site.is_hosted() && home->headers.has("X-Platen-Updating")) {
     return {site.health.up.value_or(true), site.health.http_status};
+  }
   const bool in_maintenance = home && home->headers.has("X-Platen-Maintenance");
   Verdict verdict{.up = is_up(in_maintenance ? get(platform, site, "/wp-login.php", cancelled) : home)};
   if (home) verdict.http_status = home->status;

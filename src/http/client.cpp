@@ -94,8 +94,9 @@ HeaderList header_list(const Headers& headers) {
 
 Headers headers_for_detour(const Outgoing& request) {
   Headers headers = request.headers;
-  if (request.url.scheme == "https" && !headers.has("X-Forwarded-Proto"))
+  if (request.url.scheme == "https" && !headers.has("X-Forwarded-Proto")) {
     headers.add("X-Forwarded-Proto", "https");
+  }
   if (!request.visitor_password.empty()) headers.add("X-Platen-Password", request.visitor_password);
   return headers;
 }

@@ -133,8 +133,9 @@ void Api::read_inputs(Call& call) {
   assign(call.inputs_, checked(operation.query_schema, call.request().query));
   if (operation.upload != Upload::none || operation.method == "GET") return;
   Object body = read_json_body(call.request(), operation.body_schema);
-  if (operation.ignores_unknown)
+  if (operation.ignores_unknown) {
     body = pick(body, keys_of(members_of(at(operation.body_schema.json(), "properties"))));
+  }
   call.body_ = checked(operation.body_schema, std::move(body));
   assign(call.inputs_, call.body_);
 }

@@ -26,8 +26,9 @@ std::vector<Path> nearest(const Path& folder, int levels, const std::function<bo
     for (const Path& path : level) {
       if (passes(path)) found.push_back(path);
       if (!fs::is_directory(path) ||
-          contains({"__MACOSX", "plugins", "themes", "wp-includes"}, path.filename().string()))
+          contains({"__MACOSX", "plugins", "themes", "wp-includes"}, path.filename().string())) {
         continue;
+      }
       for (const auto& entry : fs::directory_iterator(path)) next.push_back(entry.path());
     }
     if (!found.empty()) return found;
@@ -53,9 +54,10 @@ Path find_wordpress() {
     });
   }
   if (found.size() == 1) return found.front();
-  if (found.empty())
+  if (found.empty()) {
     throw Error(400, "The archive holds no WordPress: it has no folder wp-content.",
                 "Pack the site's whole folder, as a zip or a tar.");
+  }
   throw Error(400, fmt::format("The archive holds several sites: {}.", names_of(found, unpacked_archive)),
               "Pack one of them.");
 }
@@ -85,8 +87,9 @@ void check_dump(const Path& file) {
   stream.seekg(-std::ssize(end), std::ios::end).read(end.data(), std::ssize(end));
   const bool is_mysqldump =
       contains(start.substr(0, 200), "-- MySQL dump") || contains(start.substr(0, 200), "-- MariaDB dump");
-  if (is_mysqldump && !contains(end, "-- Dump completed"))
+  if (is_mysqldump && !contains(end, "-- Dump completed")) {
     throw Error(400, "The dump is cut short: its last line is missing.", "Export or download it again.");
+  }
 }
 
 /// Leaves it at /tmp/dump.sql.
@@ -119,9 +122,10 @@ Json unpack_export(const Object& /*arguments*/, const Streams& streams) {
   Json config;
   // WordPress also looks for it one folder up.
   for (const Path& file : {wordpress.parent_path() / "wp-config.php", wordpress / "wp-config.php"}) {
-    if (file.has_parent_path() && fs::exists(file))
+    if (file.has_parent_path() && fs::exists(file)) {
       config = parse_json(
           output_of("read wp-config.php", {{"/etc/platen/bin/php", "/etc/platen/read-config.php", file}}));
+    }
   }
   const bool has_core = fs::exists(wordpress / "wp-includes/version.php");
   move_into(wordpress, ".");

@@ -128,8 +128,9 @@ void order_copies(const Platform& platform, const Backup& backup) {
     want_copy(platform, backup, destination);
     // The job that took a backup of the panel for this destination copies it too.
     const jobs::Order order = at_destination(own_order(), destination, "backup.offsite", "Copy backups to");
-    if (const auto taker = platform.jobs.find(backup.job_id); !taker || taker->lane != order.lane)
+    if (const auto taker = platform.jobs.find(backup.job_id); !taker || taker->lane != order.lane) {
       platform.jobs.add_once(order);
+    }
   }
 }
 

@@ -18,11 +18,13 @@ Object checked_fields(const Json& given, const Strings& known, const char* part)
   static const Pattern option("(?-i)[a-z][a-z0-9_]{0,60}");
   Object fields;
   for (const auto& [name, value] : members_of(given)) {
-    if (known.empty() && !option.matches(name))
+    if (known.empty() && !option.matches(name)) {
       throw Error(400, fmt::format("{}.{} is no option of rclone's.", part, shorten(name, 60)),
                   "Write it as in rclone.conf.");
-    if (value.is_structured() || text_of(value).size() > 16384)
+    }
+    if (value.is_structured() || text_of(value).size() > 16384) {
       throw Error(400, fmt::format("{}.{} must be text of at most 16 KB.", part, shorten(name, 60)));
+    }
     // A password may begin or end with a space.
     const std::string text =
         name == "pass" ? text_of(value) : trim(replace_all(text_of(value), "\r\n", "\n"));
@@ -113,12 +115,14 @@ void check_storage(const Settings& settings, const host::Host& host, Object& def
   const Object secrets = checked_fields(at(definition, "secrets"), provider.secrets, "secrets");
   for (const auto& name : provider.required) {
     const bool is_secret = contains(provider.secrets, name);
-    if (!(is_secret ? secrets : config).contains(name))
+    if (!(is_secret ? secrets : config).contains(name)) {
       throw Error(400, fmt::format("{}.{} is required for {}.", is_secret ? "secrets" : "config", name,
                                    provider.name));
+    }
   }
-  if (at(config, "tls") == "true" || at(config, "tls") == "false")
+  if (at(config, "tls") == "true" || at(config, "tls") == "false") {
     config["tls"] = at(config, "tls") == "true" ? "explicit" : "none";
+  }
   check_values(provider.name, config);
 
   if (provider.name == "sftp") {
@@ -129,11 +133,12 @@ void check_storage(const Settings& settings, const host::Host& host, Object& def
         text_of(is_given ? config["hostKey"]
                          : host.call("offsite.host_keys",
                                      {{"host", config["host"]}, {"port", value_or(config, "port", "22")}})));
-    if (keys.empty())
+    if (keys.empty()) {
       throw Error(400,
                   is_given ? "config.hostKey holds no public key."
                            : "The SFTP server does not answer, so its key cannot be learnt.",
                   "Check host and port, or give the lines that ssh-keyscan prints as config.hostKey.");
+    }
     config["hostKey"] = join(keys, "\n");
   }
   assign(definition, {{"config", config}, {"secrets", secrets}});
@@ -169,16 +174,19 @@ Object remote_for(const Settings& settings, std::int64_t id, const Object& defin
         trim(text_of(at(config, "bucket")) + "/" + trim(text_of(at(config, "prefix")), "/"), "/");
   }
   if (provider == "webdav") options["vendor"] = value_or(config, "vendor", "other");
-  if (provider == "ftp" && at(config, "tls") != "none")
+  if (provider == "ftp" && at(config, "tls") != "none") {
     options[at(config, "tls") == "implicit" ? "tls" : "explicit_tls"] = true;
+  }
   if (provider == "sftp") {
     // Many such servers have no shell, in which rclone would look for checksum programs.
     assign(options, {{"shell_type", "none"}, {"disable_hashcheck", true}});
-    if (secrets.contains("keyPem"))
+    if (secrets.contains("keyPem")) {
       options["key_pem"] = replace_all(text_of(at(secrets, "keyPem")), "\n", "\\n");
+    }
     std::string known;
-    for (const auto& key : keys_in(text_of(at(config, "hostKey"))))
+    for (const auto& key : keys_in(text_of(at(config, "hostKey")))) {
       known += fmt::format("[{}]:{} {}\n", text_of(at(config, "host")), value_or(config, "port", "22"), key);
+    }
     remote["knownHosts"] = known;
   }
   remote["options"] = options;

@@ -21,8 +21,9 @@ Destination adopt_destination(const Platform& platform, const Object& definition
     const auto copies = copies_at(platform, destination.id);
     if (at(destination.definition, "cryptPassword") != at(definition, "cryptPassword") ||
         (std::ranges::any_of(copies, &Copy::is_complete) &&
-         std::ranges::none_of(copies, [&](const Copy& copy) { return there.contains(copy.snapshot); })))
+         std::ranges::none_of(copies, [&](const Copy& copy) { return there.contains(copy.snapshot); }))) {
       continue;
+    }
     assign(destination.definition, pick(definition, {"provider", "config", "secrets"}));
     save_destination(platform, destination);
     return std::move(destination);
@@ -37,12 +38,14 @@ Json recover_site(const Platform& platform, jobs::Run& run) {
   auto backup = platform.backups.find(run.parameter("backupId").as_int64());
   try {
     if (!backup) throw Error(409, "The backup has been deleted.");
-    if (!backup->files_present)
+    if (!backup->files_present) {
       fetch_backup(platform, run, *backup,
                    destination_with(platform, run.parameter("destinationId").as_int64()));
+    }
     if (const Strings installed = php_versions(platform);
-        !contains(installed, site.php_version) && !installed.empty())
+        !contains(installed, site.php_version) && !installed.empty()) {
       site.php_version = installed.back();
+    }
     take_offline(platform, site);
     revoke_database(platform, site, site.database, true);
     prepare_site(platform, run, site);
@@ -72,8 +75,9 @@ Json fetch_panel(const Platform& platform, const Object& definition, const std::
   for (const Json& snapshot : items_of(snapshots)) {
     if (contains(texts_of(at(snapshot, "tags")), "of-panel")) newest = text_of(at(snapshot, "id"));
   }
-  if (newest.empty())
+  if (newest.empty()) {
     throw Error(404, "The destination holds no backup of a panel.", "Check its bucket, prefix or path.");
+  }
 
   const auto archive = folder / "panel.tar";
   const Descriptor file(archive, O_WRONLY | O_CREAT | O_TRUNC);

@@ -129,10 +129,12 @@ class Transfer {
     std::optional<Millis> last_site;
     for (const Copy& copy : copies_at(platform_, destination_.id)) {
       const auto backup = platform_.backups.find(copy.backup_id);
-      if (backup && backup->is_of_panel() && (copy.is_complete() || copy.is_awaited()))
+      if (backup && backup->is_of_panel() && (copy.is_complete() || copy.is_awaited())) {
         last_panel = std::max(last_panel, std::optional(backup->created_at));
-      if (backup && !backup->is_of_panel() && copy.is_complete())
+      }
+      if (backup && !backup->is_of_panel() && copy.is_complete()) {
         last_site = std::max(last_site, copy.ended_at);
+      }
     }
     return destination_.takes("panel") && last_site > last_panel;
   }
@@ -146,8 +148,9 @@ class Transfer {
           backup && copy.is_complete() && (backup->type == "scheduled" || backup->is_of_panel());
       if (is_regular && ++regular[backup->site_id] > kept && kept > 0 && destination_.may_erase()) {
         platform_.database.run("UPDATE copies SET backup_id = NULL WHERE id = $1", {copy.id});
-        if (!backup->files_present && copies_of(platform_, backup->id).empty())
+        if (!backup->files_present && copies_of(platform_, backup->id).empty()) {
           platform_.backups.remove(*backup);
+        }
       }
     }
 
@@ -155,16 +158,18 @@ class Transfer {
         "SELECT id, snapshot FROM copies WHERE destination_id = $1 AND backup_id IS NULL", {destination_.id});
     Array snapshots;
     for (const auto& row : leaving) {
-      if (destination_.may_erase() && there_.contains(store::text_in(row, "snapshot")))
+      if (destination_.may_erase() && there_.contains(store::text_in(row, "snapshot"))) {
         snapshots.push_back(at(row, "snapshot"));
+      }
     }
     postpone_erasing();
     if (!snapshots.empty()) {
       run_.step(fmt::format("Erasing {} old copies.", snapshots.size()));
       call("offsite.forget", {{"snapshots", snapshots}});
     }
-    for (const auto& row : leaving)
+    for (const auto& row : leaving) {
       platform_.database.run("DELETE FROM copies WHERE id = $1", {store::number_in(row, "id")});
+    }
   }
 
   /// So that a failure is not met again every few minutes.
@@ -223,12 +228,14 @@ Json purge(const Platform& platform, jobs::Run& run) {
   Array ours;
   for (const Json& snapshot : items_of(there)) {
     if (platform.database.number("SELECT 1 FROM copies WHERE destination_id = $1 AND snapshot = $2",
-                                 {destination.id, text_of(at(snapshot, "id"))}))
+                                 {destination.id, text_of(at(snapshot, "id"))})) {
       ours.push_back(at(snapshot, "id"));
+    }
   }
-  if (!ours.empty())
+  if (!ours.empty()) {
     platform.host.call("offsite.forget", destination.on_host(platform, {{"snapshots", ours}}),
                        {.cancelled = run.cancelled()});
+  }
   return remove_destination(platform, destination);
 }
 

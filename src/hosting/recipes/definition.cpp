@@ -33,8 +33,9 @@ const Schema& recipe_schema() {
         "label": {"type": "string", "maxLength": 200},
         "optional": {"type": "boolean"},
         "expect": {"type": "string", "maxLength": 500}}}})j");
-    for (const auto& hook : hook_names())
+    for (const auto& hook : hook_names()) {
       definition.at("properties").at("hooks").at("properties").as_object()[hook] = steps;
+    }
     return Schema(definition.as_object());
   }();
   return schema;
@@ -42,11 +43,13 @@ const Schema& recipe_schema() {
 
 void check_step(const Json& step, const Object& values) {
   const char* field = at(step, "run") == "wp" ? "args" : "code";
-  if (is_blank(at(step, field)))
+  if (is_blank(at(step, field))) {
     throw Error(400, fmt::format("A {} step needs {}.", text_of(at(step, "run")), field));
+  }
   for (const auto& word : texts_of(at(step, "args"))) expand(word, values);
-  if (!expectation_of(step).valid())
+  if (!expectation_of(step).valid()) {
     throw Error(400, "expect is no regular expression.", "Lookarounds and backreferences are not supported.");
+  }
 }
 
 }  // namespace
@@ -58,15 +61,18 @@ const Strings& hook_names() {
 
 void check_recipe(const Object& recipe) {
   Object conformed = recipe;
-  if (const auto reason = recipe_schema().conform(conformed))
+  if (const auto reason = recipe_schema().conform(conformed)) {
     throw Error(400, "The recipe is not valid: " + *reason);
-  if (conformed != recipe)
+  }
+  if (conformed != recipe) {
     throw Error(400, "The recipe has a value of the wrong type, such as text for a list or for true.");
+  }
 
   Object values{{"plugin", ""}, {"url", ""}, {"oldUrl", ""}, {"newUrl", ""}};
   for (const Json& input : items_of(at(recipe, "inputs"))) {
-    if (!values.emplace("inputs." + text_of(at(input, "id")), "").second)
+    if (!values.emplace("inputs." + text_of(at(input, "id")), "").second) {
       throw Error(400, fmt::format("The recipe has the input {} twice.", text_of(at(input, "id"))));
+    }
   }
   for (const auto& [hook, steps] : members_of(at(recipe, "hooks"))) {
     for (const Json& step : items_of(steps)) {
@@ -91,9 +97,10 @@ std::string expand(std::string_view word, const Object& values) {
     const auto end = word.find("}}", start);
     if (end == std::string_view::npos) return expanded.append(word);
     const std::string name = trim(word.substr(start + 2, end - start - 2));
-    if (!values.contains(name))
+    if (!values.contains(name)) {
       throw Error(400, fmt::format("There is no {{{{{}}}}}.", shorten(name, 60)),
                   fmt::format("There are {}.", join(keys_of(values), ", ")));
+    }
     expanded.append(word.substr(0, start)).append(text_of(values.at(name)));
     word.remove_prefix(end + 2);
   }

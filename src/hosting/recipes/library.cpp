@@ -27,8 +27,9 @@ std::string public_key(const Settings& settings) {
   }
   // In PEM, twelve bytes say what kind of key it is.
   const std::string key = from_base64(digits).value_or("");
-  if (key.size() != size && key.size() != size + 12)
+  if (key.size() != size && key.size() != size + 12) {
     throw Error(502, "feeds.recipes_key is not an Ed25519 public key");
+  }
   return key.substr(key.size() - size);
 }
 
@@ -42,8 +43,9 @@ Object fetch_catalog(const Platform& platform, const Json& last_generated, const
   const std::string key = public_key(platform.settings);
   const std::string bytes = fetch("", "it");
   const Json signature = try_parse_json(fetch(".sig", "its signature")).value_or(nullptr);
-  if (!is_signed(bytes, from_base64(text_of(at(signature, "signature"))).value_or(""), key))
+  if (!is_signed(bytes, from_base64(text_of(at(signature, "signature"))).value_or(""), key)) {
     throw Error(502, "its signature is not one by feeds.recipes_key");
+  }
 
   const Json index = try_parse_json(without_bom(bytes)).value_or(nullptr);
   const auto generated = parse_date(text_of(at(index, "generatedAt")));
@@ -85,17 +87,19 @@ std::vector<Recipe> known_recipes(const Platform& platform) {
     const Json local = store::json_in(row, "definition");
     if (local.is_null() && !by_id.contains(text_in(row, "id"))) continue;
     Recipe& recipe = by_id[text_in(row, "id")];
-    if (local.is_object())
+    if (local.is_object()) {
       recipe = {.definition = local.get_object(),
                 .is_local = true,
                 .changed_at = store::number_in(row, "changed_at")};
+    }
     recipe.is_installed = true;
     recipe.is_enabled = store::number_in(row, "enabled") != 0;
     for (const auto& input :
          platform.database.run("SELECT * FROM recipe_inputs WHERE recipe_id = $1", {recipe.id()})) {
-      if (const auto value = platform.secrets.open(text_in(input, "sealed_value")))
+      if (const auto value = platform.secrets.open(text_in(input, "sealed_value"))) {
         recipe.inputs[text_in(input, "input")] =
             Object{{"value", *value}, {"updatedAt", at(input, "updated_at")}};
+      }
     }
   }
   std::vector<Recipe> recipes;
@@ -120,9 +124,10 @@ void save_input(const Platform& platform, const std::string& id, const std::stri
                 const std::string& value) {
   platform.database.transaction([&] {
     platform.database.run("DELETE FROM recipe_inputs WHERE recipe_id = $1 AND input = $2", {id, input});
-    if (!value.empty())
+    if (!value.empty()) {
       platform.database.run("INSERT INTO recipe_inputs VALUES ($1, $2, $3, $4)",
                             {id, input, platform.secrets.seal(value), now()});
+    }
   });
 }
 
@@ -132,8 +137,9 @@ Object catalog_state(const Platform& platform) {
   Object state{{"url", or_null(url ? url->origin() + url->path : "")},
                {"entries", items_of(at(stored, "recipes")).size()},
                {"unsupported", integer_of(at(stored, "unsupported")).value_or(0)}};
-  for (const char* name : {"generatedAt", "fetchedAt", "changedAt", "error", "keyId"})
+  for (const char* name : {"generatedAt", "fetchedAt", "changedAt", "error", "keyId"}) {
     state[name] = at(stored, name);
+  }
   return state;
 }
 

@@ -41,9 +41,10 @@ std::vector<Applicable> recipes_for(const Platform& platform, const Site& site) 
 
 std::string without_secrets(std::string text, const Recipe& recipe) {
   for (const Json& input : items_of(at(recipe.definition, "inputs"))) {
-    if (is_secret_input(input))
+    if (is_secret_input(input)) {
       boost::algorithm::ireplace_all(text, text_of(at(recipe.inputs, text_of(at(input, "id")), "value")),
                                      "•••");
+    }
   }
   return text;
 }
@@ -106,14 +107,16 @@ Json apply(const Platform& platform, jobs::Run& run) {
       run_recipes(platform, run, site,
                   {.hook = text_of(run.parameter("hook")), .recipe = text_of(run.parameter("recipeId"))});
   const Object result{{"recipes", outcomes}};
-  if (outcomes.empty())
+  if (outcomes.empty()) {
     throw Error(409, "No such recipe is enabled for a plugin that the site has.",
                 "GET /api/recipes lists them.");
+  }
   for (const Json& outcome : outcomes) {
-    if (at(outcome, "status") == "failed")
+    if (at(outcome, "status") == "failed") {
       throw Error(502, fmt::format("The recipe {} failed.", text_of(at(outcome, "recipeId"))),
                   "The log says why.")
           .with("result", result);
+    }
   }
   return result;
 }
@@ -125,22 +128,25 @@ Array run_recipes(const Platform& platform, jobs::Run& run, const Site& site, co
   if (site.is_staging()) return outcomes;
   for (const auto& [recipe, obstacle] : recipes_for(platform, site)) {
     if ((!occasion.plugin.empty() && recipe.plugin() != occasion.plugin) ||
-        (!occasion.recipe.empty() && recipe.id() != occasion.recipe))
+        (!occasion.recipe.empty() && recipe.id() != occasion.recipe)) {
       continue;
+    }
     Object outcome = obstacle;
     if (obstacle.empty()) {
       const bool releases = occasion.hook == "beforeRemove";
       if (!releases) refresh_runtime(platform, site);  // For its constants.
       auto failure = run_hook(platform, run, site, recipe, occasion.hook, occasion);
-      if (!failure && !releases && occasion.hook != "verify")
+      if (!failure && !releases && occasion.hook != "verify") {
         failure = run_hook(platform, run, site, recipe, "verify", occasion);
+      }
       outcome = {{"status", failure    ? "failed"
                             : releases ? "released"
                                        : "active"},
                  {"url", site.address.url},
                  {"checkedAt", now()}};
-      if (failure)
+      if (failure) {
         assign(outcome, {{"message", failure->what()}, {"output", at(failure->details(), "output")}});
+      }
       platform.database.run("INSERT OR REPLACE INTO recipe_runs SELECT $1, id, $3 FROM recipes WHERE id = $2",
                             {site.id, recipe.id(), dump(outcome)});
     } else {
@@ -156,8 +162,9 @@ Object recipe_constants(const Platform& platform, const Site& site) {
   if (site.is_staging()) return constants;
   for (const auto& [recipe, obstacle] : recipes_for(platform, site)) {
     for (const Json& input : items_of(at(recipe.definition, "inputs"))) {
-      if (!is_blank(at(input, "constant")) && recipe.missing_inputs().empty())
+      if (!is_blank(at(input, "constant")) && recipe.missing_inputs().empty()) {
         constants[text_of(at(input, "constant"))] = at(recipe.inputs, text_of(at(input, "id")), "value");
+      }
     }
   }
   return constants;

@@ -64,9 +64,10 @@ const std::vector<Action>& schedule_actions() {
 
 const Action& action_named(const Json& name) {
   const auto action = std::ranges::find(schedule_actions(), text_of(name), &Action::name);
-  if (action == schedule_actions().end())
+  if (action == schedule_actions().end()) {
     throw Error(400, fmt::format("There is no action {}.", shorten(dump(name), 60)),
                 "GET /api/schedules/actions lists them.");
+  }
   return *action;
 }
 

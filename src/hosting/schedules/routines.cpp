@@ -111,9 +111,10 @@ Fired drill_all(const Platform& platform, const jobs::Order& model) {
                                   "destination_id = $1 AND copies.status = 'complete' AND site_id <> 0",
                                   {destination.id})
                               .has_value();
-    if (destination.is_enabled() && has_site)
+    if (destination.is_enabled() && has_site) {
       fired.jobs.push_back(
           platform.jobs.add_once(at_destination(model, destination, "backup.drill", "Try a copy at")));
+    }
   }
   return fired;
 }
@@ -121,8 +122,9 @@ Fired drill_all(const Platform& platform, const jobs::Order& model) {
 void probe_all(const Platform& platform, const Cancelled& stopping) {
   const std::chrono::seconds interval(platform.preferences.number("monitorUptimeIntervalSec"));
   for_each(running_sites(platform), {4, interval}, stopping, [&](const Site& site) {
-    if (site.is_hosted() || site.health.checked_at < now() - millis(external_probe_interval))
+    if (site.is_hosted() || site.health.checked_at < now() - millis(external_probe_interval)) {
       watch_uptime(platform, site, stopping);
+    }
   });
 }
 
@@ -144,8 +146,9 @@ void count_all(const Platform& platform, const Cancelled& stopping) {
 }
 
 void read_catalog(const Platform& platform, const Cancelled& stopping) {
-  if (refresh_catalog(platform, stopping) == "failed")
+  if (refresh_catalog(platform, stopping) == "failed") {
     throw Error(502, text_of(at(catalog_state(platform), "error")));
+  }
 }
 
 void keep_house(const Platform& platform, const Cancelled& stopping) {

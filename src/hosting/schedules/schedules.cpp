@@ -69,8 +69,10 @@ std::vector<Schedule> schedules(const Platform& platform) {
   const auto read = [&] { return platform.database.run("SELECT * FROM schedules ORDER BY id"); };
   auto rows = read();
   for (const Routine& routine : routines()) {
-    if (std::ranges::any_of(rows, [&](const store::Row& row) { return text_in(row, "key") == routine.key; }))
+    if (std::ranges::any_of(rows,
+                            [&](const store::Row& row) { return text_in(row, "key") == routine.key; })) {
       continue;
+    }
     platform.database.run("INSERT OR IGNORE INTO schedules (key, last_run_at) VALUES ($1, $2)",
                           {routine.key, now()});
     rows = read();
@@ -118,11 +120,13 @@ void remove_schedule(const Platform& platform, const Schedule& schedule) {
 Fired fire(const Platform& platform, const Schedule& schedule, jobs::Order order) {
   order.schedule_id = schedule.id;
   order.needs_full = true;
-  if (schedule.routine == nullptr)
+  if (schedule.routine == nullptr) {
     return recorded(platform, schedule.key,
                     [&] { return queue_action(platform, schedule.definition, order); });
-  if (schedule.routine->queue != nullptr)
+  }
+  if (schedule.routine->queue != nullptr) {
     return recorded(platform, schedule.key, [&] { return schedule.routine->queue(platform, order); });
+  }
   order.type = "schedule.run";
   order.summary = schedule.name();
   order.lane = "schedule " + schedule.key;
@@ -144,11 +148,12 @@ std::vector<jobs::Task> scheduled_tasks(const Platform& platform) {
               .created_by = schedule.routine != nullptr ? "Platen" : "schedule " + schedule.name()});
       }
     };
-    if (schedule.enabled)
+    if (schedule.enabled) {
       tasks.push_back(
           {schedule.key,
            [cadence = schedule.cadence(platform)](Millis last_run) { return cadence.next_after(last_run); },
            work});
+    }
   }
   return tasks;
 }

@@ -108,8 +108,9 @@ class Tally {
     top("page", request.path);
     const std::string referrer =
         request.referrer.starts_with("www.") ? request.referrer.substr(4) : request.referrer;
-    if (!referrer.empty() && !contains(own_names_, referrer) && !contains(own_names_, request.referrer))
+    if (!referrer.empty() && !contains(own_names_, referrer) && !contains(own_names_, request.referrer)) {
       top("referrer", referrer);
+    }
     const auto earlier = last_hour_of(request);
     of_hour.visitors += earlier < request.time / hour * hour ? 1 : 0;
     of_hour.first_visits += earlier ? 0 : 1;
@@ -152,8 +153,9 @@ class Tally {
         hash_of(fmt::format("{} {} {} {}", salt, site_.id, request.address, request.agent)).substr(0, 16);
     const auto earlier = database_.number(
         "SELECT last_hour FROM traffic_visitors WHERE day = $1 AND hash = $2", {start, hash});
-    if (earlier < this_hour)
+    if (earlier < this_hour) {
       database_.run("INSERT OR REPLACE INTO traffic_visitors VALUES ($1, $2, $3)", {start, hash, this_hour});
+    }
     return earlier;
   }
 
@@ -187,8 +189,10 @@ void count_traffic(const Platform& platform, const std::vector<Site>& sites, con
       platform.preferences.set({{"hasCountries", at(news, "hasCountries")}});
       for (const Site& site : sites) {
         const Json& piece = at(news, "sites", site.slug);
-        if (piece.is_null() || cursors[site.slug] == false || cursor_of(platform, site) != cursors[site.slug])
+        if (piece.is_null() || cursors[site.slug] == false ||
+            cursor_of(platform, site) != cursors[site.slug]) {
           continue;
+        }
         Tally tally(platform, site);
         for (const Json& row : items_of(at(piece, "requests"))) tally.add(Request(row.as_array()));
         tally.store();

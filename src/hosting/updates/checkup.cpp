@@ -33,8 +33,9 @@ Checkup::Checkup(const Platform& platform, Site site, std::string token)
   try {
     const Json post =
         run_task(platform_, site_, {.name = "sample-post", .read_only = true}, after(request_time));
-    if (text_of(post).starts_with('/'))
+    if (text_of(post).starts_with('/')) {
       before_.pages.insert(before_.pages.begin() + 1, {"a post", text_of(post)});
+    }
   } catch (
       const Error&) {  // NOLINT(bugprone-empty-catch): a site that is broken already has no post to lose.
   }
@@ -86,10 +87,12 @@ std::optional<Error> Checkup::harm() {
     const Page& page = round.pages[index];
     if (was.status.value_or(500) >= 500) continue;
     if (!page.status) return finding(page.name + " does not answer");
-    if (*page.status / 100 > *was.status / 100)
+    if (*page.status / 100 > *was.status / 100) {
       return finding(fmt::format("{} answers {}", page.name, *page.status));
-    if (was.is_whole && !page.is_whole && page.status == was.status)
+    }
+    if (was.is_whole && !page.is_whole && page.status == was.status) {
       return finding(page.name + " is cut short or garbled");
+    }
   }
   // A site that had fatal errors may have the same ones on other lines.
   if (round.fatal_errors.size() > before_.fatal_errors.size()) return finding("PHP logs a fatal error");

@@ -49,8 +49,9 @@ Json switch_php(const Platform& platform, jobs::Run& run) {
 Json recover(const Platform& platform, jobs::Run& run) {
   begin_on_site(platform, run);
   const Site site = settle(platform, run, true);
-  if (site.php_version == text_of(run.parameter("phpVersion")))
+  if (site.php_version == text_of(run.parameter("phpVersion"))) {
     return Object{{"phpVersion", site.php_version}};
+  }
   throw jobs::stopped_midway(fmt::format("The site is on PHP {}, as it was.", site.php_version));
 }
 

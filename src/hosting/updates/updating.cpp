@@ -55,8 +55,9 @@ class Operations {
   /// After a crash. Only while the site is still closed can going back lose nothing.
   void resume() {
     if (!run_.job().progress.empty()) settle_backup(platform_, run_);
-    if (site_.status != "running")
+    if (site_.status != "running") {
       throw Error(409, fmt::format("{} is stopped.", site_.slug), "Start it first.");
+    }
     is_changed_ = is_true(remembered("saved")) && is_closed(platform_, site_);
     if (is_changed_) go_back();
     refresh_runtime(platform_, site_);
@@ -189,12 +190,14 @@ class Operations {
                     .with_plugins = bears_its_plugins(),
                     .fetches = true};
     const Json outcome = run_task(platform_, site_, task, after(time_for_an_update));
-    if (!at(outcome, "error").is_null())
+    if (!at(outcome, "error").is_null()) {
       throw Error(is_true(at(outcome, "untouched")) ? 409 : 502, text_of(at(outcome, "error")))
           .with("output", at(outcome, "output"));
-    if (at(op, "kind") == "core")
+    }
+    if (at(op, "kind") == "core") {
       run_for_job(platform_, run_, site_, "update WordPress's tables",
                   wp_command({"core", "update-db", "--skip-plugins", "--skip-themes"}));
+    }
   }
 
   bool bears_its_plugins() const {
@@ -273,8 +276,9 @@ class Operations {
     if (failures.empty()) return result;
     if (run_.cancelled()()) throw Interrupted();
     const std::string summary = shorten(join(failures, " "), 2000);
-    if (run_.job().origin == "schedule")
+    if (run_.job().origin == "schedule") {
       raise_alert(platform_, "update.failed", site_.slug, fmt::format("On {}, {}", site_.slug, summary));
+    }
     throw Error(502, summary, failures.size() < ops_.size() ? "The rest are done." : "")
         .with("result", result);
   }

@@ -193,11 +193,13 @@ Reply copy_offsite(Call& call) {
                     ? std::vector{hosting::destination_with(platform, *call.number("destinationId"))}
                     : hosting::destinations(platform);
   std::erase_if(chosen, [](const auto& destination) { return !destination.is_enabled(); });
-  if (chosen.empty())
+  if (chosen.empty()) {
     throw Error(409, "There is no such destination that is enabled.",
                 "Add one with POST /api/backup-destinations.");
-  if (const auto site = platform.records.find(backup.site_id); site && !site->offsite_enabled)
+  }
+  if (const auto site = platform.records.find(backup.site_id); site && !site->offsite_enabled) {
     call.require(Level::full, "Copying a site whose off-site copies are switched off");
+  }
 
   jobs::Order order = order_about(call, backup, "backup.offsite", "Copy",
                                   chosen.size() == 1 ? chosen.front().lane() : "destinations");
@@ -245,9 +247,10 @@ const std::string part =
 
 Backup restorable_backup(const Call& call, std::int64_t id) {
   Backup backup = present_backup(call, id);
-  if (backup.is_of_panel())
+  if (backup.is_of_panel()) {
     throw Error(409, fmt::format("Backup {} is of the panel itself.", id),
                 "`platen recover` brings a panel back, in an empty folder.");
+  }
   return backup;
 }
 

@@ -38,8 +38,9 @@ Object describe(const Call& call, const Destination& destination) {
   Object config = members_of(at(definition, "config"));
   // Platen cannot tell which of rclone's options are secret.
   for (auto& entry : config) {
-    if (provider.config.empty() && !call.has(Level::full) && entry.key() != "type" && entry.key() != "path")
+    if (provider.config.empty() && !call.has(Level::full) && entry.key() != "type" && entry.key() != "path") {
       entry.value() = "•••";
+    }
   }
 
   std::map<std::string, std::int64_t> stats;
@@ -49,8 +50,9 @@ Object describe(const Call& call, const Destination& destination) {
     ++stats[copy.status == "uploading" ? "pending" : copy.status];
     stats["bytes"] += copy.is_complete() ? backup.size_bytes.value_or(0) : 0;
     if (copy.is_complete()) last_success = std::max(last_success, copy.ended_at);
-    if (copy.status == "failed" && (!last_failure || copy.ended_at > last_failure->ended_at))
+    if (copy.status == "failed" && (!last_failure || copy.ended_at > last_failure->ended_at)) {
       last_failure = copy;
+    }
   }
   Object described{{"id", destination.id},
                    {"providerLabel", provider.label},
@@ -114,8 +116,9 @@ Reply create(Call& call) {
     for (const auto& backup :
          call.input("backfill") == "none" ? std::vector<hosting::Backup>() : platform.backups.list({})) {
       if (hosting::is_wanted_at(platform, backup, destination) &&
-          (sites.insert(backup.site_id).second || call.input("backfill") == "all"))
+          (sites.insert(backup.site_id).second || call.input("backfill") == "all")) {
         hosting::want_copy(platform, backup, destination);
+      }
     }
     hosting::queue_offsite_work(platform, call.order("", ""));
   });
@@ -126,8 +129,9 @@ Reply create(Call& call) {
 
 Reply edit(Call& call) {
   const Destination stored = destination_of(call);
-  if (call.body().contains("provider") && call.input("provider") != at(stored.definition, "provider"))
+  if (call.body().contains("provider") && call.input("provider") != at(stored.definition, "provider")) {
     throw Error(400, "A destination's provider cannot be changed.", "Add another destination.");
+  }
   Destination destination = edited(call, stored);
   if (passphrase_of(destination) != passphrase_of(stored) &&
       std::ranges::any_of(hosting::copies_at(call.platform(), stored.id), &Copy::is_complete)) {
@@ -158,9 +162,10 @@ Reply test(const Call& call, const Destination& destination) {
 Reply remove(Call& call) {
   const Destination destination = destination_of(call);
   if (!call.flag("deleteRemote")) return {.body = hosting::remove_destination(call.platform(), destination)};
-  if (!destination.may_erase())
+  if (!destination.may_erase()) {
     throw Error(409, "With retentionMode external, Platen deletes nothing at the destination.",
                 "Leave deleteRemote out.");
+  }
   return call.accepted(call.platform().jobs.add(
       hosting::at_destination(call.order("", ""), destination, "backup.purge", "Erase the copies at")));
 }
@@ -169,8 +174,9 @@ Reply list_copies(Call& call) {
   const Destination destination = destination_of(call);
   Array items;
   for (const auto& [copy, backup] : copies_with_backups(call, destination)) {
-    if (call.text("status").empty() || call.text("status") == copy.status)
+    if (call.text("status").empty() || call.text("status") == copy.status) {
       items.emplace_back(describe_copy(copy, backup, destination));
+    }
   }
   return {.body = Object{{"items", items}}};
 }
@@ -185,8 +191,9 @@ Reply show_overview(Call& call) {
       const bool has_ended = copy.is_complete() || copy.status == "failed";
       if (!has_ended || copy.ended_at > yesterday) ++counts[has_ended ? copy.status : "pending"];
       if (copy.is_complete()) last_success = std::max(last_success, copy.ended_at);
-      if (copy.status == "failed" && failures.size() < failures_shown)
+      if (copy.status == "failed" && failures.size() < failures_shown) {
         failures.emplace_back(describe_copy(copy, backup, destination));
+      }
     }
   }
   return {.body = Object{{"destinations", describe_all(call)},

@@ -42,8 +42,9 @@ Reply clone(Call& call) {
   const Site& source = call.site();
   if (call.number("backupId")) {
     const hosting::Backup backup = restorable_backup(call, *call.number("backupId"));
-    if (backup.site_slug != source.slug)
+    if (backup.site_slug != source.slug) {
       throw Error(400, fmt::format("Backup {} is not one of {}.", backup.id, source.slug));
+    }
   } else {
     require_no_job(call.platform(), source);
   }
@@ -62,8 +63,9 @@ Reply clone(Call& call) {
 
 Reply upload(Call& call) {
   const std::string piece = call.request().read_body(8 * megabyte);
-  if (call.number("offset").value() + std::ssize(piece) > call.number("size"))
+  if (call.number("offset").value() + std::ssize(piece) > call.number("size")) {
     throw Error(400, "This piece would end past the size.", "Give the whole file's size.");
+  }
   return {.body = call.platform().host.call("upload.append",
                                             {{"name", call.input("id")},
                                              {"offset", call.input("offset")},

@@ -134,8 +134,9 @@ Reply show_inventory(Call& call) {
   for (const Site& site : sites) {
     for (Component& component : hosting::components_in(platform.records.inventory(site.id))) {
       if (component.kind == kind &&
-          passes(call, component, advisories.of(component.subject(), component.version())))
+          passes(call, component, advisories.of(component.subject(), component.version()))) {
         by_slug[component.slug()].emplace_back(&site, std::move(component));
+      }
     }
   }
   const auto scan = last_scan(call);
@@ -188,8 +189,9 @@ Reply search_directory(Call& call) {
                                     {"request[page]", call.text("page")},
                                     {"request[per_page]", "20"}},
                                    "Try later.");
-  if (!at(found, "plugins").is_array())
+  if (!at(found, "plugins").is_array()) {
     throw Error(502, "wordpress.org cannot be asked: its answer has no list of plugins.", "Try later.");
+  }
   return {.body = Object{{"items", array_from(items_of(at(found, "plugins")), describe_plugin)},
                          {"page", call.input("page")},
                          {"pages", or_null(integer_of(at(found, "info", "pages")))},
@@ -207,8 +209,9 @@ Json ask_directory(const Call& call, const std::string& action, http::Query quer
                     http::encode_query(query)),
         call.request().cancelled);
     const auto found = try_parse_json(response.body);
-    if (response.status != 200 && response.status != 404)
+    if (response.status != 200 && response.status != 404) {
       throw Error(502, fmt::format("it answers {}", response.status));
+    }
     if (!found || !found->is_object()) throw Error(502, "its answer is not JSON");
     return *found;
   } catch (const Interrupted&) {

@@ -41,8 +41,9 @@ Reply show_overview(Call& call) {
 }
 
 Reply show_server_history(Call& call) {
-  if (call.number("id") != local_server)
+  if (call.number("id") != local_server) {
     throw Error(404, fmt::format("There is no server {}.", call.text("id")), "GET /api/meta lists them.");
+  }
   return {.body = hosting::usage_history(call.platform(), std::nullopt, call.number("hours").value())};
 }
 

@@ -26,8 +26,9 @@ Recipe recipe_of(const Call& call) {
 
 Recipe installed_recipe(const Call& call) {
   Recipe recipe = recipe_of(call);
-  if (!recipe.is_installed)
+  if (!recipe.is_installed) {
     throw Error(409, fmt::format("The recipe {} is not installed.", recipe.id()), "Install it first.");
+  }
   return recipe;
 }
 
@@ -96,9 +97,10 @@ Reply changing(const Call& call, const std::string& id, const std::function<void
         array_from(sites, [&](const auto& site) { return hosting::recipe_constants(platform, site); });
     change();
     for (std::size_t index = 0; index < sites.size(); ++index) {
-      if (before[index] != hosting::recipe_constants(platform, sites[index]))
+      if (before[index] != hosting::recipe_constants(platform, sites[index])) {
         platform.jobs.add_once(
             hosting::for_site(call.order("site.reconcile", "Apply the constants of recipes"), sites[index]));
+      }
     }
   });
   const auto recipes = hosting::known_recipes(platform);
@@ -121,8 +123,9 @@ Reply add_local(Call& call) {
 
 Reply uninstall(Call& call) {
   // One that has left the catalog may still have its inputs here.
-  if (!call.platform().database.number("SELECT 1 FROM recipes WHERE id = $1", {call.text("id")}))
+  if (!call.platform().database.number("SELECT 1 FROM recipes WHERE id = $1", {call.text("id")})) {
     recipe_of(call);
+  }
   return changing(call, call.text("id"), [&] { hosting::remove_recipe(call.platform(), call.text("id")); });
 }
 
@@ -135,8 +138,9 @@ Reply set_input(Call& call) {
   }
   // A key is mostly pasted, with whatever was around it.
   const std::string value = trim(call.text("value"));
-  if (value.empty() && call.request().method == "PUT")
+  if (value.empty() && call.request().method == "PUT") {
     throw Error(400, "The value is empty.", "To erase one, use DELETE.");
+  }
   return changing(call, recipe.id(),
                   [&] { hosting::save_input(call.platform(), recipe.id(), call.text("input"), value); });
 }
@@ -155,9 +159,10 @@ Reply list_on_site(Call& call) {
 }
 
 Reply apply(Call& call) {
-  if (call.site().is_staging())
+  if (call.site().is_staging()) {
     throw Error(409, "A staging copy runs no recipe, as it would take the live site's licence.",
                 "They run when it goes live.");
+  }
   return call.start_job("wp.recipes", "Run the hook " + call.text("hook"), call.body());
 }
 

@@ -55,8 +55,9 @@ Object describe(const Call& call, const Schedule& schedule, const std::vector<jo
   if (is_custom && !call.has(Level::manage) &&
       jobs::type_of(call.services().job_types,
                     {{.type = hosting::action_named(at(definition, "action")).job_type}})
-          .withheld)
+          .withheld) {
     params = nullptr;
+  }
 
   const hosting::Cadence cadence = schedule.cadence(call.platform());
   const bool is_running = (schedule.ran_at && schedule.outcome.empty()) ||
@@ -89,8 +90,9 @@ Reply answer_with(const Call& call, const Schedule& schedule) {
 Schedule schedule_of(const Call& call) {
   for (Schedule& schedule : hosting::schedules(call.platform())) {
     if (std::to_string(schedule.id) == call.text("id") ||
-        (schedule.routine != nullptr && schedule.key == call.text("id")))
+        (schedule.routine != nullptr && schedule.key == call.text("id"))) {
       return std::move(schedule);
+    }
   }
   throw Error(404, fmt::format("There is no schedule {}.", call.text("id")),
               "GET /api/schedules lists them.");
@@ -106,29 +108,34 @@ void require_level_for(const Call& call, const Schedule& schedule) {
 
 void check_target(const Call& call, const Action& action, Object& target) {
   const std::string kind = text_of(at(target, "kind"));
-  if (!contains(targets_of(action), kind))
+  if (!contains(targets_of(action), kind)) {
     throw Error(400,
                 fmt::format("target.kind must be {} for {}.", join(targets_of(action), " or "), action.name));
+  }
   const char* field = kind == "sites" ? "slugs" : kind == "server" ? "serverId" : "kind";
-  if (is_blank(at(target, field)))
+  if (is_blank(at(target, field))) {
     throw Error(400, fmt::format("target.{} is required for the kind {}.", field, kind));
+  }
   target = pick(target, {"kind", field});
   for (const auto& slug : texts_of(at(call.input("target"), "slugs"))) {
-    if (!call.platform().records.find(slug))
+    if (!call.platform().records.find(slug)) {
       throw Error(400, fmt::format("There is no site \"{}\".", shorten(slug, 60)),
                   "GET /api/sites lists them.");
+    }
   }
 }
 
 void check_params(const Action& action, Object& params, const Json& earlier) {
   // It is never shown, so a client that edits the rest cannot send it again.
   if (const Json& user = at(params, "auth", "username");
-      user.is_string() && user == at(earlier, "auth", "username"))
+      user.is_string() && user == at(earlier, "auth", "username")) {
     params["auth"].as_object().emplace("applicationPassword", at(earlier, "auth", "applicationPassword"));
+  }
   if (at(params, "args").is_string()) throw Error(400, "params.args must be an array.");
   const Schema schema = params_schema(action);
-  if (const auto reason = schema.conform(params))
+  if (const auto reason = schema.conform(params)) {
     throw Error(400, "In params: " + *reason, "GET /api/schedules/actions has their schema.");
+  }
   schema.add_defaults(params);
   if (action.name == "wp.cli") params["args"] = array_of(checked_wp_words(params, true));
   if (action.name == "wp.rest") hosting::check_rest_call(params);
@@ -138,16 +145,19 @@ void check_cadence(const Call& call, Object& definition) {
   const bool has_cron = !call.input("cron").is_null();
   const bool has_time = !call.input("runAt").is_null();
   if (has_cron != has_time) definition.erase(has_cron ? "runAt" : "cron");
-  if (at(definition, "cron").is_null() == at(definition, "runAt").is_null())
+  if (at(definition, "cron").is_null() == at(definition, "runAt").is_null()) {
     throw Error(400, "Give one of cron and runAt.");
-  if (has_time && call.number("runAt") <= now())
+  }
+  if (has_time && call.number("runAt") <= now()) {
     throw Error(400, fmt::format("runAt is {}, which has passed.", format_time(call.number("runAt").value())),
                 "Give it in Unix milliseconds.");
+  }
   if (!has_cron) return;
   const jobs::Cron cron(call.text("cron"));
   if (!cron.next_after(now())) throw Error(400, "The day that cron names never comes.");
-  if (cron.shortest_gap() < least_gap_minutes)
+  if (cron.shortest_gap() < least_gap_minutes) {
     throw Error(400, fmt::format("Runs must be at least {} minutes apart.", least_gap_minutes));
+  }
 }
 
 /// Gives a schedule what the body says, checks it and stores it.
@@ -156,14 +166,17 @@ Reply save(const Call& call, Schedule schedule) {
   Object changes = call.body();
   if (changes.erase("enabled") > 0) schedule.enabled = call.flag("enabled");
   if (schedule.routine != nullptr) {
-    if (!changes.empty())
+    if (!changes.empty()) {
       throw Error(400, "A built-in schedule takes only enabled.", "Its times are among the settings.");
-    if (!schedule.enabled && !schedule.routine->pausable)
+    }
+    if (!schedule.enabled && !schedule.routine->pausable) {
       throw Error(400, fmt::format("{} cannot be paused.", schedule.key));
+    }
   } else {
     Object& definition = schedule.definition;
-    if (changes.contains("action") && changes["action"] != at(definition, "action"))
+    if (changes.contains("action") && changes["action"] != at(definition, "action")) {
       definition["params"] = Object();
+    }
     assign(definition, changes);
     require_level_for(call, schedule);
     const Action& action = hosting::action_named(at(definition, "action"));
@@ -173,17 +186,19 @@ Reply save(const Call& call, Schedule schedule) {
   }
   // What would have run while it was off, or at its earlier times, is not made up.
   if (!earlier.enabled ||
-      pick(schedule.definition, {"cron", "runAt"}) != pick(earlier.definition, {"cron", "runAt"}))
+      pick(schedule.definition, {"cron", "runAt"}) != pick(earlier.definition, {"cron", "runAt"})) {
     schedule.counted_from = now();
+  }
   hosting::save_schedule(call.platform(), schedule);
   return answer_with(call, schedule);
 }
 
 Reply create(Call& call) {
   if (std::ranges::count(hosting::schedules(call.platform()), nullptr, &Schedule::routine) >=
-      most_custom_schedules)
+      most_custom_schedules) {
     throw Error(409, fmt::format("There are {} custom schedules already.", most_custom_schedules),
                 "Delete one.");
+  }
   return save(call, {.definition = {{"createdBy", call.caller().name}}});
 }
 
@@ -195,8 +210,9 @@ Schedule changeable_schedule(const Call& call) {
 
 Reply remove(Call& call) {
   const Schedule schedule = changeable_schedule(call);
-  if (schedule.routine != nullptr)
+  if (schedule.routine != nullptr) {
     throw Error(400, "A built-in schedule cannot be deleted.", "Pause it with enabled: false.");
+  }
   hosting::remove_schedule(call.platform(), schedule);
   return {};
 }

@@ -56,9 +56,10 @@ void refuse_problems(Strings problems) {
 
 jobs::Order order_for(const Call& call, const Array& ops) {
   Strings names;
-  for (const Json& op : ops)
+  for (const Json& op : ops) {
     names.push_back(text_of(at(op, "action")) + " " +
                     (at(op, "kind") == "core" ? "WordPress" : text_of(at(op, "slug"))));
+  }
   Object parameters = pick(call.body(), {"backupFirst", "healthCheck"});
   parameters["ops"] = ops;
   return call.order("wp.bulkTask", join(names, ", "), parameters);
@@ -90,8 +91,9 @@ jobs::Found jobs_of(const Call& call, std::int64_t batch_id, std::int64_t limit)
 Object describe_batch(const Call& call, const store::Row& row, const jobs::Found& found) {
   const Json request = store::json_in(row, "request");
   std::int64_t targets = 0;
-  for (const auto& [site_id, count] : members_of(at(request, "targets")))
+  for (const auto& [site_id, count] : members_of(at(request, "targets"))) {
     targets += call.reaches(parse_integer(site_id).value()) ? count.as_int64() : 0;
+  }
   return {{"id", at(row, "id")},
           {"kind", "wp.bulk"},
           {"action", at(request, "action")},
@@ -108,8 +110,9 @@ Reply run_on_fleet(Call& call) {
   const bool is_core = call.input("action") == "core-update";
   std::map<std::string, Array> orders;  // By site.
   for (const Json& target : items_of(call.input("targets"))) {
-    if (is_core && at(target, "kind") != "core")
+    if (is_core && at(target, "kind") != "core") {
       throw Error(400, "core-update takes only targets of the kind core.");
+    }
     orders[lower(text_of(at(target, "siteSlug")))].emplace_back(
         Object{{"kind", at(target, "kind")},
                {"slug", at(target, "slug")},
@@ -177,8 +180,9 @@ Reply show_batch(Call& call) {
   const auto id = call.number("id").value();
   const auto rows = call.platform().database.run("SELECT * FROM batches WHERE id = $1", {id});
   jobs::Found found = jobs_of(call, id, 2000);
-  if (rows.empty() || (found.total == 0 && call.caller().sites))
+  if (rows.empty() || (found.total == 0 && call.caller().sites)) {
     throw Error(404, fmt::format("There is no batch {}.", id), "GET /api/wp/batches lists them.");
+  }
   std::ranges::reverse(found.jobs);
   return {.body = Object{{"batch", describe_batch(call, rows.front(), found)},
                          {"jobs", call.describe(found.jobs)}}};
