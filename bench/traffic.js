@@ -1,6 +1,7 @@
 // Memory while access logs are taken in. The lines are a real one, from 50,000 addresses to 5,000 pages. Needs 4 GB of disk.
 import assert from 'node:assert/strict';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
 import { runSchedule } from '../tests/e2e/hosting/support/components.js';
@@ -33,7 +34,7 @@ export async function traffic(stage) {
         };
         return `${JSON.stringify({ ...real, ts: real.ts - 20 * 86_400 + written / 10, request })}\n`;
       });
-      appendFileSync(log, lines.join(''));
+      await appendFile(log, lines.join(''));
     }
     let peak = 0;
     const sampler = setInterval(() => (peak = Math.max(peak, peakMemory(familyOf(panel.server.pid)))), 10);
