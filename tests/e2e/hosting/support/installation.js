@@ -126,5 +126,6 @@ export class Installation {
 
 /** Waits until a site's home page is made, which takes Caddy, PHP and MariaDB. */
 export function untilServing(site) {
-  return until(`${site.slug} is served`, async () => (await site.fetch('/').catch(() => null))?.status === 200);
+  const visit = () => site.fetch('/', { headers: { 'cache-control': 'no-cache' } }).catch(() => null);
+  return until(`${site.slug} is served, and not from the page cache`, async () => (await visit())?.status === 200);
 }
