@@ -107,7 +107,8 @@ test('a busy site is neither stopped nor deleted', async (t) => {
 describe('reconciling', () => {
   async function breakConfiguration(which) {
     rmSync(join(dirname(which.folder), 'etc/site.php'));
-    await until('the site fails', async () => (await statusOf(which)) === 500);
+    await until('the site fails', async () => (await which.fetch('/?uncached')).status === 500);
+    await panel.ok('DELETE', `${which.path}/cache`);
   }
 
   test("writes a site's configuration anew", async () => {
