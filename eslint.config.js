@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 export default [
   { ignores: ['build*/', '.cache/', '.local/'] },
@@ -13,4 +14,5 @@ export default [
       'prefer-const': 'error',
     },
   },
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ['web/src/**/*.{ts,tsx}'] })),
 ];

@@ -6,17 +6,18 @@ build_packages=(
   libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
   libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
   libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev libseccomp-dev libgeoip-dev
+  liboath-dev libqrencode-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
 hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client rsync rclone openssh-client geoip-database)
 browser_packages=()
-server_packages=(pebble python3-pyftpdlib openssl)
+server_packages=(pebble python3-pyftpdlib openssl iproute2)
 test_packages=(libgtest-dev libgmock-dev sqlite3 tzdata wrk)
 lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
 
 # These often come from outside apt, and Debian's package would then clash with the user's own.
 command -v caddy >/dev/null || site_packages+=(caddy)
-command -v npm >/dev/null || { test_packages+=(nodejs npm) && hosting_packages+=(nodejs npm); }
+command -v npm >/dev/null || build_packages+=(nodejs npm)
 # Chromium needs a session bus. Left to choose one, apt would bring in the system bus and make systemd the init.
 command -v chromium >/dev/null || browser_packages+=(chromium dbus-x11)
 

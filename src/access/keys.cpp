@@ -15,12 +15,17 @@ Key key_from(const store::Row& row) {
   Key key{.id = store::number_in(row, "id"),
           .name = store::text_in(row, "name"),
           .level = parse_level(store::text_in(row, "level")),
+          .asks_first = store::number_in(row, "asks_first") != 0,
           .created_at = store::number_in(row, "created_at"),
           .expires_at = integer_of(row.at("expires_at")),
           .revoked_at = integer_of(row.at("revoked_at"))};
   const Json sites = parse_json(store::text_in(row, "site_ids"));
   if (!sites.is_null()) key.sites = boost::json::value_to<std::set<std::int64_t>>(sites);
   return key;
+}
+
+std::string site_ids_of(const Key& key) {
+  return dump(key.sites ? boost::json::value_from(*key.sites) : Json());
 }
 
 }  // namespace
@@ -40,24 +45,39 @@ std::string Keys::create(const Key& key) {
     throw Error(400, "That expiry time has passed.", "Give a later one, such as 30d.");
   }
   std::string token = std::string(prefix) + random_token();
-  const Json sites = key.sites ? boost::json::value_from(*key.sites) : Json();
   database_.transaction([&] {
     if (active_key(key.name)) {
       throw Error(409, fmt::format("There is already a key named \"{}\".", key.name),
                   "Choose another name, or revoke that key first.");
     }
     database_.run(
-        "INSERT INTO keys (name, hash, level, site_ids, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, "
-        "$6)",
-        {key.name, hash_of(token), name_of(key.level), dump(sites), now(), key.expires_at});
+        "INSERT INTO keys (name, hash, level, site_ids, asks_first, created_at, expires_at) VALUES ($1, $2, "
+        "$3, $4, $5, $6, $7)",
+        {key.name, hash_of(token), name_of(key.level), site_ids_of(key), key.asks_first ? 1 : 0, now(),
+         key.expires_at});
   });
   return token;
 }
 
 std::vector<Key> Keys::list() {
   std::vector<Key> keys;
-  for (const auto& row : database_.run("SELECT * FROM keys ORDER BY id")) keys.push_back(key_from(row));
+  for (const auto& row :
+       database_.run("SELECT * FROM keys WHERE id NOT IN (SELECT key_id FROM connections) ORDER BY id")) {
+    keys.push_back(key_from(row));
+  }
   return keys;
+}
+
+std::optional<Key> Keys::find(std::int64_t id) {
+  const auto rows = database_.run("SELECT * FROM keys WHERE id = $1", {id});
+  return rows.empty() ? std::nullopt : std::optional(key_from(rows.front()));
+}
+
+void Keys::set_rights(const Key& key) {
+  database_.transaction([&] {
+    database_.run("UPDATE keys SET level = $2, site_ids = $3, asks_first = $4 WHERE id = $1",
+                  {key.id, name_of(key.level), site_ids_of(key), key.asks_first ? 1 : 0});
+  });
 }
 
 void Keys::revoke(const std::string& name) {

@@ -19,6 +19,7 @@ struct Key {
   std::string name;
   Level level = Level::read;
   SiteIds sites;
+  bool asks_first = false;  ///< See gate::Approvals.
   Millis created_at = 0;
   std::optional<Millis> expires_at;
   std::optional<Millis> revoked_at;
@@ -36,14 +37,17 @@ class Keys {
 
   /// Returns the token, which cannot be had again. No active key may have the name already.
   std::string create(const Key& key);
+  /// Without those of OAuth connections.
   std::vector<Key> list();
+  std::optional<Key> find(std::int64_t id);
+  std::optional<Key> active_key(const std::string& name);
+  /// Stores its level, sites and asks_first.
+  void set_rights(const Key& key);
   void revoke(const std::string& name);
   /// Throws a 401 Error that says why the token is no good.
   Key verify(const std::string& token);
 
  private:
-  std::optional<Key> active_key(const std::string& name);
-
   store::Database& database_;
 };
 

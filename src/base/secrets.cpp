@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -14,6 +15,8 @@
 
 namespace platen {
 namespace {
+
+std::mutex hashing_a_password;
 
 void start_sodium() {
   static const int result = sodium_init();
@@ -70,6 +73,23 @@ std::string sha256_of(std::string_view bytes) {
   std::array<unsigned char, crypto_hash_sha256_BYTES> hash{};
   crypto_hash_sha256(hash.data(), reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   return fmt::format("{:02x}", fmt::join(hash, ""));
+}
+
+std::string hash_password(std::string_view password) {
+  start_sodium();
+  const std::scoped_lock lock(hashing_a_password);
+  std::array<char, crypto_pwhash_STRBYTES> hash{};
+  if (crypto_pwhash_str_alg(hash.data(), password.data(), password.size(), crypto_pwhash_OPSLIMIT_MODERATE,
+                            crypto_pwhash_MEMLIMIT_INTERACTIVE, crypto_pwhash_ALG_ARGON2ID13) != 0) {
+    throw std::bad_alloc();
+  }
+  return hash.data();
+}
+
+bool is_password(std::string_view password, const std::string& hash) {
+  start_sodium();
+  const std::scoped_lock lock(hashing_a_password);
+  return crypto_pwhash_str_verify(hash.c_str(), password.data(), password.size()) == 0;
 }
 
 std::string to_base64(std::string_view bytes) {

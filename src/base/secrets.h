@@ -18,6 +18,10 @@ std::string hash_of(std::string_view bytes);
 /// SHA-256 in hexadecimal, for hashes that others must be able to compute.
 std::string sha256_of(std::string_view bytes);
 
+/// Argon2id, with its salt and costs. Only one is worked out at a time, as each takes 64 MB.
+std::string hash_password(std::string_view password);
+bool is_password(std::string_view password, const std::string& hash);
+
 std::string to_base64(std::string_view bytes);
 /// Allows line breaks, missing padding and the URL alphabet.
 std::optional<std::string> from_base64(std::string_view text);

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/pattern.h"
 
 namespace platen {
 namespace {
@@ -93,6 +94,18 @@ toml::table read_toml(const std::filesystem::path& file) {
   }
 }
 
+/// As a browser writes it in the header Origin.
+std::string checked_origin(const std::string& typed) {
+  static const Pattern origin(R"((?:https://)?([a-z0-9][a-z0-9.-]*)(?::443|(:\d{1,5}))?/?)");
+  if (typed.empty()) return "";
+  const auto parts = origin.groups(typed);
+  if (!parts) {
+    throw Error(400, "server.url must be an https address without a path.",
+                "Write it as https://panel.example.com.");
+  }
+  return "https://" + lower(parts->at(0)) + parts->at(1);
+}
+
 }  // namespace
 
 const std::vector<Setting>& describe_settings() {
@@ -100,6 +113,9 @@ const std::vector<Setting>& describe_settings() {
   static const std::vector<Setting> all{
       {"offline", &S::offline, "Fetch nothing but the connected sites and this machine."},
       {"server.listen", &S::listen, "Where `platen serve` listens."},
+      {"server.url", &S::url,
+       "Its public address, such as `https://panel.example.com`, which Caddy then serves."},
+      {"server.behind_proxy", &S::behind_proxy, "Your own proxy serves that address, so Caddy does not."},
       {"server.hosts", &S::hosts, "Host names that clients may use, besides this machine's loopback names."},
       {"server.origins", &S::origins, "Web origins that may call, such as `https://app.example.com`."},
       {"gateway.legacy", &S::legacy, "List each ability as a tool of its own, in place of the three tools."},
@@ -170,6 +186,7 @@ Settings load_settings(const std::filesystem::path& file) {
       apply(settings, setting, {trim(value)}, setting.variable());
     }
   }
+  settings.url = checked_origin(settings.url);
   return settings;
 }
 

@@ -15,6 +15,8 @@ struct Settings {
   bool offline = false;
 
   std::string listen = "127.0.0.1:7780";
+  std::string url;
+  bool behind_proxy = false;
   Strings hosts;
   Strings origins;
 

@@ -6,6 +6,7 @@
 #include "changes/guards.h"
 #include "changes/item.h"
 #include "changes/plan.h"
+#include "changes/risk.h"
 #include "changes/sending.h"
 #include "changes/settle.h"
 #include "changes/shop_guards.h"
@@ -136,6 +137,13 @@ Reply Change::write(Write write) {
   Reply current = read(site_, draft);
   if (!current.ok() || !guard(*this, draft)) return current;
   plan(site_, draft, journal_.max_file_bytes());
+  if (options_.asks_first && needs_approval(draft, options_)) {
+    if (!options_.dry_run) {
+      throw Error(403, fmt::format("Not written: {} needs a person's approval.", summary_of(draft.step)),
+                  "Make that write in a call of its own.");
+    }
+    report_.to_approve.push_back(summary_of(draft.step));
+  }
   if (options_.dry_run) {
     preview(draft, report_);
     return current;

@@ -14,6 +14,7 @@ struct Options {
   bool dry_run = false;
   std::string if_version;
   bool replace_all = false;
+  bool asks_first = false;  ///< Of the caller: a write that needs_approval() is refused.
 };
 
 enum class Guards : std::uint8_t {
@@ -45,6 +46,7 @@ struct Report {
   Array not_applied;
   Array diff;  ///< Of a dry run.
   Strings no_undo;
+  Strings to_approve;   ///< Of a dry run: the writes that needs_approval(), in words.
   std::string version;  ///< Of the item that was written last.
 
   void add_not_applied(const std::string& path, const std::string& reason);

@@ -11,16 +11,6 @@ namespace {
 constexpr std::size_t steps_named = 3;
 
 /// Such as `update post 5 "Tide tables": title, status`.
-std::string summary_of(const Step& step) {
-  const std::string verb =
-      step.action == Action::other ? text_of(at(step.context, "method")) : name_of(step.action);
-  std::string text = verb + " " + step.target.name();
-  if (!step.title.empty()) text += fmt::format(" \"{}\"", step.title);
-  if (step.action != Action::update) return text;
-  return text + ": " +
-         (step.after.empty() ? "nothing changed" : shorten(join(keys_of(step.after), ", "), 100));
-}
-
 Array diff_of_steps(const std::vector<Step>& steps) {
   Array diff;
   for (const Step& step : steps) {

@@ -1,5 +1,7 @@
 #include "changes/step.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "changes/state.h"
@@ -43,6 +45,16 @@ void Step::conclude(const Object& state_before, const Object& state_after, const
     before[field] = std::move(from);
     after[field] = std::move(to);
   }
+}
+
+std::string summary_of(const Step& step) {
+  const std::string verb =
+      step.action == Action::other ? text_of(at(step.context, "method")) : name_of(step.action);
+  std::string text = verb + " " + step.target.name();
+  if (!step.title.empty()) text += fmt::format(" \"{}\"", step.title);
+  if (step.action != Action::update) return text;
+  return text + ": " +
+         (step.after.empty() ? "nothing changed" : shorten(join(keys_of(step.after), ", "), 100));
 }
 
 }  // namespace platen::changes

@@ -48,4 +48,7 @@ struct Step {
   void conclude(const Object& state_before, const Object& state_after, const Object& sent);
 };
 
+/// Such as: update post 5 "Tides": title.
+std::string summary_of(const Step& step);
+
 }  // namespace platen::changes

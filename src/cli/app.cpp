@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/process.h"
+#include "cli/approval_job.h"
 
 namespace platen::cli {
 namespace {
@@ -34,13 +35,16 @@ Command host_command(const std::filesystem::path& folder) {
 App::App(const std::filesystem::path& data_folder)
     : folder(made_private(data_folder)),
       settings(load_settings(folder / "platen.toml")),
-      host(host_command(folder)) {}
+      host(host_command(folder)) {
+  job_types.push_back(approval_job(panel));
+}
 
 jobs::Runner App::job_runner(jobs::Runner::Tenure tenure) {
   return {queue, job_types, folder / "jobs.lock", tenure};
 }
 
-void App::prune_audit() {
+void App::tidy() {
+  approvals.expire();
   audit.remove_before(now() - millis(std::chrono::days(preferences.number("apiActivityRetentionDays"))));
 }
 

@@ -17,7 +17,7 @@ struct App {
                             const Strings& folders = {}) const;
   /// Runs the stored jobs for as long as it lasts, unless another process does.
   jobs::Runner job_runner(jobs::Runner::Tenure tenure);
-  void prune_audit();
+  void tidy();
 
   std::filesystem::path folder;
   Settings settings;
@@ -28,10 +28,14 @@ struct App {
   sites::Sites sites{database, secrets};
   sites::Connections connections{http, settings};
   changes::Journal journal{database, settings};
-  gate::Services services{settings, http, keys, sites, connections, journal};
+  jobs::Queue queue{database, secrets, folder / "jobs.bell"};
+  access::Accounts accounts{database, secrets};
+  access::OauthClients clients{database, http};
+  access::OauthGrants grants{database, keys};
+  gate::Approvals approvals{database, secrets, queue};
+  gate::Services services{settings, http, keys, sites, connections, journal, accounts, grants, approvals};
 
   host::Host host;
-  jobs::Queue queue{database, secrets, folder / "jobs.bell"};
   hosting::Records records{database};
   hosting::Backups backups{database};
   hosting::Catalog catalog{database, folder / "plugins"};
@@ -39,10 +43,10 @@ struct App {
   gate::Audit audit{database};
   hosting::Platform platform{settings,    database, secrets,     http,   sites,
                              connections, journal,  host,        queue,  records,
-                             backups,     catalog,  preferences, folder, [this] { prune_audit(); }};
+                             backups,     catalog,  preferences, folder, [this] { tidy(); }};
   jobs::Types job_types = hosting::job_types(platform);
 
-  panel::Services panel{services, platform, job_types, audit};
+  panel::Services panel{services, platform, job_types, audit, clients};
 };
 
 /// The XDG data folder for Platen.

@@ -25,6 +25,7 @@ class CommandLine {
     add_site_commands();
     add_gateway_commands();
     add_key_commands();
+    add_account_commands();
     add_panel_commands();
     add_change_commands();
     add_help_commands();
@@ -218,10 +219,25 @@ class CommandLine {
         ->delimiter(',');
     create.add_option("--expires", given_.expires, "A length of time such as 30d, or a date")
         ->type_name("WHEN");
+    create.add_flag("--ask-first", given_.asks_first,
+                    "Hold calls that destroy or grant access for approval in the dashboard");
     add(key, "list", "List the keys", {"platen key list"}, list_keys);
     add(key, "revoke", "End a key at once", {"platen key revoke writer"}, revoke_key)
         .add_option("NAME", given_.name, "The key")
         ->required();
+  }
+
+  void add_account_commands() {
+    auto& account = group("account", "Let people into the dashboard");
+    add(account, "create", "Make an account, and print a link to choose its password. The first is the owner",
+        {"platen account create ana"}, create_account)
+        .add_option("NAME", given_.name, "Its user name")
+        ->required();
+    add(account, "list", "List the accounts", {"platen account list"}, list_accounts);
+    auto& reset = add(account, "reset", "Print a link to choose a new password", {"platen account reset ana"},
+                      reset_account);
+    reset.add_option("NAME", given_.name, "The account")->required();
+    reset.add_flag("--second-factor", given_.second_factor, "Also switch its second factor off");
   }
 
   void add_change_filters(CLI::App& command) {

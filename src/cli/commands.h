@@ -39,6 +39,8 @@ struct Arguments {
 
   Strings sites;
   std::string expires;
+  bool asks_first = false;
+  bool second_factor = false;
 
   std::vector<std::int64_t> changes;
   std::string since;
@@ -70,6 +72,10 @@ int disconnect_site(App& app, const Arguments& arguments);
 int create_key(App& app, const Arguments& arguments);
 int list_keys(App& app, const Arguments& arguments);
 int revoke_key(App& app, const Arguments& arguments);
+
+int create_account(App& app, const Arguments& arguments);
+int reset_account(App& app, const Arguments& arguments);
+int list_accounts(App& app, const Arguments& arguments);
 
 int list_changes(App& app, const Arguments& arguments);
 int show_change(App& app, const Arguments& arguments);

@@ -6,7 +6,7 @@
 namespace platen::cli {
 
 int create_key(App& app, const Arguments& arguments) {
-  access::Key key{.name = trim(arguments.name)};
+  access::Key key{.name = trim(arguments.name), .asks_first = arguments.asks_first};
   if (!arguments.access.empty()) key.level = access::parse_level(arguments.access);
   if (!arguments.expires.empty()) key.expires_at = parse_future(arguments.expires);
   if (!arguments.sites.empty()) key.sites.emplace();
@@ -34,11 +34,12 @@ int list_keys(App& app, const Arguments& arguments) {
     described.emplace_back(Object{{"name", key.name},
                                   {"access", name_of(key.level)},
                                   {"sites", key.sites ? Json(array_of(slugs)) : Json()},
+                                  {"ask_first", key.asks_first},
                                   {"created_at", key.created_at},
                                   {"expires_at", key.expires_at ? Json(*key.expires_at) : Json()},
                                   {"state", key.state()}});
     const std::string reach = !key.sites ? "all" : slugs.empty() ? "none" : join(slugs, ",");
-    rows.push_back({key.name, name_of(key.level), reach,
+    rows.push_back({key.name, name_of(key.level) + (key.asks_first ? ", asks first" : ""), reach,
                     key.expires_at ? format_time(*key.expires_at) : "never", key.state()});
   }
   if (arguments.json) {

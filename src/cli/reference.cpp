@@ -76,6 +76,11 @@ void print_operation(const panel::Operation& operation) {
   Strings facts{fmt::format("Level: {}.", title_of(operation.level.value()))};
   facts.push_back(operation.tool == panel::Tool::none ? "No tool."
                                                       : fmt::format("Tool: `{}`.", operation.tool_name()));
+  if (operation.is_public) facts.emplace_back("Needs no key.");
+  if (operation.session_only) facts.emplace_back("Only for a session.");
+  if (operation.asks && operation.tool != panel::Tool::dangerous) {
+    facts.emplace_back("Held for a caller who must ask first.");
+  }
   if (operation.whole_panel) facts.emplace_back("Not for a key that is held to some sites.");
   if (operation.per_minute > 0) facts.push_back(fmt::format("At most {} a minute.", operation.per_minute));
   if (operation.upload == panel::Upload::bytes) facts.emplace_back("The body is the bytes.");

@@ -3,16 +3,15 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "cli/front_door.h"
 #include "cli/job_process.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
 #include "gateway/caller_tools.h"
-#include "gateway/endpoint.h"
 #include "gateway/tools.h"
 #include "hosting/schedules/schedules.h"
 #include "hosting/upkeep.h"
 #include "mcp/stdio_transport.h"
-#include "panel/endpoint.h"
 #include "panel/tools/seven_tools.h"
 
 namespace platen::cli {
@@ -21,12 +20,6 @@ namespace {
 gate::Caller caller_from(const App& app, const Arguments& arguments, const std::string& name) {
   const auto level = arguments.access.empty() ? access::Level::manage : access::parse_level(arguments.access);
   return app.local_caller(name, level, arguments.site, arguments.folders);
-}
-
-http::Response answer_other_path() {
-  const char* message =
-      "The gateway is at /wp-json/blu/mcp and /sites/SLUG/mcp, and the panel at /mcp and /api/.";
-  return http::json_response(404, Object{{"error", Object{{"code", "not_found"}, {"message", message}}}});
 }
 
 /// HOST:PORT, as the web server on this machine reaches a server with this address.
@@ -51,10 +44,7 @@ Object parameters_from(const std::string& given) {
 int serve(App& app, const Arguments& arguments) {
   if (!arguments.listen.empty()) app.settings.listen = arguments.listen;
   gateway::built_in_abilities();  // A broken declaration stops the start.
-  gate::Authenticator authenticator(app.services);
-  gateway::Endpoint endpoint(app.services, authenticator, app.database);
-  panel::Api api(app.panel);
-  panel::Endpoint panel(api, authenticator);
+  FrontDoor door(app);
 
   // Blocked before any thread starts, so that only sigwait() sees them.
   sigset_t stop;
@@ -62,11 +52,8 @@ int serve(App& app, const Arguments& arguments) {
   for (const int number : {SIGINT, SIGTERM}) sigaddset(&stop, number);
   pthread_sigmask(SIG_BLOCK, &stop, nullptr);
 
-  const http::Server server(app.settings.listen, app.settings, [&](const http::Request& request) {
-    auto response = endpoint.handle(request);
-    if (!response) response = panel.handle(request);
-    return response ? std::move(*response) : answer_other_path();
-  });
+  const http::Server server(app.settings.listen, app.settings,
+                            [&](const http::Request& request) { return door.handle(request); });
   const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::permanent);
   const auto tasks = [&app, upkeep = hosting::upkeep(app.platform, local_address(server.url()))] {
     auto all = hosting::scheduled_tasks(app.platform);
@@ -75,6 +62,9 @@ int serve(App& app, const Arguments& arguments) {
   };
   const jobs::Scheduler scheduler(app.database, tasks, [&] { return runner.is_in_charge(); });
   print("Listening on " + server.url());
+  if (app.accounts.list().empty()) {
+    say("For the dashboard there, make its first account: platen account create NAME");
+  }
   int received = 0;
   sigwait(&stop, &received);
   // Calls under way are finished first, unless a second signal comes.

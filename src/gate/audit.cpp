@@ -8,7 +8,8 @@ namespace {
 
 const std::string matching =
     " FROM audit WHERE ($1 IS NULL OR key_id = $1) AND $2 IN ('', outcome) AND $3 IN ('', method) AND "
-    "instr(lower(path || ' ' || key_name || ' ' || token_prefix), $4) > 0 AND made_at >= $5";
+    "instr(lower(path || ' ' || key_name || ' ' || token_prefix), $4) > 0 AND made_at >= $5 AND $6 IN ('', "
+    "via)";
 
 const char* outcome_of(int status) {
   if (status < 400) return "ok";
@@ -37,9 +38,9 @@ Array Audit::find(const Search& search) {
        database_.run("SELECT id, made_at AS ts, key_id AS keyId, nullif(key_name, '') AS keyName, "
                      "token_prefix AS tokenPrefix, peer AS ip, via, method, path, status, outcome, "
                      "duration AS durationMs" +
-                         matching + " ORDER BY id DESC LIMIT $6 OFFSET $7",
+                         matching + " ORDER BY id DESC LIMIT $7 OFFSET $8",
                      {search.key_id, search.outcome, search.method, lower(search.text), search.since,
-                      search.limit, search.offset})) {
+                      search.via, search.limit, search.offset})) {
     rows.emplace_back(std::move(row));
   }
   return rows;
@@ -48,7 +49,7 @@ Array Audit::find(const Search& search) {
 std::int64_t Audit::count(const Search& search) {
   return database_
       .number("SELECT count(*)" + matching,
-              {search.key_id, search.outcome, search.method, lower(search.text), search.since})
+              {search.key_id, search.outcome, search.method, lower(search.text), search.since, search.via})
       .value_or(0);
 }
 

@@ -23,6 +23,7 @@ class Audit {
     std::optional<std::int64_t> key_id;
     std::string outcome;  ///< ok, denied or error.
     std::string method;
+    std::string via;
     std::string text;
     Millis since = 0;
     std::int64_t limit = 50;

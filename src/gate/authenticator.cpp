@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/pattern.h"
+#include "gate/cookies.h"
+#include "gate/origin.h"
 
 namespace platen::gate {
 namespace {
@@ -11,8 +13,8 @@ constexpr const char* how_to_sign_in =
     "Send Authorization: Bearer with a key from `platen key create NAME`, or Basic with a WordPress user "
     "name and Application Password.";
 
-Caller caller_with(const access::Key& key) {
-  return {.id = fmt::format("key {}", key.id), .name = key.name, .level = key.level, .sites = key.sites};
+bool is_own_token(const std::string& token) {
+  return token.starts_with(access::Keys::prefix) || token.starts_with(access::OauthGrants::access_prefix);
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ Caller Authenticator::authenticate(const http::Request& request, const std::opti
     caller = from_password((*parts)[1], request, slug);
   } else {
     try {
-      caller = from_token((*parts)[1]);
+      caller = from_token((*parts)[1], request);
     } catch (const Error& error) {
       if (error.status() == 401) count_failure(request.peer);
       throw;
@@ -61,11 +63,11 @@ void Authenticator::authenticate_key(const http::Request& request, Caller& calle
   if (!parts) throw Error(401, "The request has no key.", hint);
   const std::string& token = parts->front();
   // Anything else may be a password, pasted in the wrong place.
-  const bool is_ours = token.starts_with(access::Keys::prefix);
+  const bool is_ours = is_own_token(token);
   caller.bearer = {.prefix = is_ours ? valid_utf8(token.substr(0, 12)) : "", .peer = request.peer};
   try {
     if (!is_ours) throw Error(401, "The panel takes only Platen's own keys.", hint);
-    const access::Key key = services_.keys.verify(token);
+    const access::Key key = key_for(token, request);
     const Bearer bearer{key.id, caller.bearer->prefix, request.peer};
     caller = caller_with(key);
     caller.bearer = bearer;
@@ -84,8 +86,30 @@ void Authenticator::charge(const Caller& caller, std::size_t messages) {
               "Wait a minute, or raise limits.requests_per_minute.");
 }
 
-Caller Authenticator::from_token(const std::string& token) {
-  if (token.starts_with(access::Keys::prefix)) return caller_with(services_.keys.verify(token));
+access::Key Authenticator::key_for(const std::string& token, const http::Request& request) {
+  if (token.starts_with(access::Keys::prefix)) return services_.keys.verify(token);
+  return services_.grants.verify(token, own_origin(request.headers, services_.settings) + request.path);
+}
+
+Caller Authenticator::from_session(const http::Request& request) {
+  const std::string token = read_cookie(request.headers, services_.settings, access::Ticket::session);
+  const auto account = services_.accounts.holder_of(access::Ticket::session, token);
+  if (!account) throw Error(401, "The session has ended.", "Sign in again.");
+  require_own_page(request.headers, services_.settings);
+  if (request.method != "GET" && request.headers.get("X-CSRF") != "1") {
+    throw Error(403, "A session's changes need the header X-CSRF: 1.");
+  }
+  Caller caller{.id = fmt::format("account {}", account->id),
+                .name = account->username,
+                .level = access::Level::full,
+                .is_owner = true,
+                .account_id = account->id};
+  charge(caller, 1);
+  return caller;
+}
+
+Caller Authenticator::from_token(const std::string& token, const http::Request& request) {
+  if (is_own_token(token)) return caller_with(key_for(token, request));
   const std::string name = "jwt:" + jwt_.verify(token);
   const auto site = services_.sites.find(services_.settings.jwt_site);
   if (!site) {

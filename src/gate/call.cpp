@@ -32,6 +32,7 @@ changes::Change& Call::change() {
                                  "Ask the site's owner for it.");
   }
   if (!change_) {
+    options_.asks_first = caller_.asks_first;
     change_.emplace(site(), services_.journal, caller_.name, replace_all(operation_, "/", "-"), options_);
   }
   return *change_;

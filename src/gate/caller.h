@@ -25,12 +25,26 @@ struct Caller {
   std::optional<wordpress::Credential> credential;
   /// Set only for a caller on this machine: the folders that they may upload from.
   std::optional<Strings> upload_folders;
-  /// The person at this installation's command line, who may undo any change in the journal.
+  /// A person at this installation's command line or dashboard, who may undo any change in the journal.
   bool is_owner = false;
   /// Set for a caller of the panel over HTTP.
   std::optional<Bearer> bearer;
 
+  std::optional<std::int64_t> key_id;
+  bool asks_first = false;
+  /// Set for a person in a browser.
+  std::optional<std::int64_t> account_id;
+
   bool reaches(std::int64_t site_id) const { return !sites || sites->contains(site_id); }
 };
+
+inline Caller caller_with(const access::Key& key) {
+  return {.id = "key " + std::to_string(key.id),
+          .name = key.name,
+          .level = key.level,
+          .sites = key.sites,
+          .key_id = key.id,
+          .asks_first = key.asks_first};
+}
 
 }  // namespace platen::gate

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "access/accounts.h"
 #include "access/keys.h"
+#include "access/oauth_grants.h"
 #include "changes/journal.h"
+#include "gate/approvals.h"
 #include "sites/connection.h"
 
 namespace platen::gate {
@@ -14,6 +17,9 @@ struct Services {
   sites::Sites& sites;
   sites::Connections& connections;
   changes::Journal& journal;
+  access::Accounts& accounts;
+  access::OauthGrants& grants;
+  Approvals& approvals;
 };
 
 }  // namespace platen::gate

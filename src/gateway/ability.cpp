@@ -1,5 +1,6 @@
 #include "gateway/ability.h"
 
+#include "gateway/held_calls.h"
 #include "gateway/long_text.h"
 #include "gateway/portable_schema.h"
 #include "gateway/rest_ability.h"
@@ -84,14 +85,18 @@ Answer Ability::run(Call& call, Object input) const {
     }
   }
   const auto bound = [this](Call& admitted) { return handler(*this, admitted); };
-  Answer answer = gate::Gate::run(call,
-                                  {.name = name,
-                                   .effect = effect,
-                                   .capability = capability,
-                                   .schema = schema_,
-                                   .masked = masked,
-                                   .handler = bound},
-                                  std::move(input));
+  const gate::Operation operation{.name = name,
+                                  .effect = effect,
+                                  .capability = capability,
+                                  .schema = schema_,
+                                  .masked = masked,
+                                  .handler = bound};
+  try {
+    if (auto held = hold_if_needed(call, operation, input)) return std::move(*held);
+  } catch (const Error&) {
+    return gate::answer_for_failure();
+  }
+  Answer answer = gate::Gate::run(call, operation, std::move(input));
   try {
     // Only now, as a part of a text would slip through the masking.
     if (answer.status < 400 && declares("offset") && !call.has_change()) {

@@ -44,6 +44,8 @@ struct Declaration {
   /// Its inputs are its route's, as the site publishes them.
   bool inputs_from_route = false;
 
+  bool only_asks_first = false;  ///< It is there only for a caller who must ask first.
+
   bool needs_shop() const { return contains(rest, " /wc/"); }
 };
 

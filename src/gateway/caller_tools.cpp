@@ -14,6 +14,7 @@ std::string CallerTools::instructions() const {
     text += "Search blu-list-abilities, read the ability's schema, then call it. ";
   }
   if (caller_.level == access::Level::read) return text + "This connection is Read only.";
+  if (caller_.asks_first) text += "Writes that destroy or grant access wait for a person's approval. ";
   return text +
          "Any write takes dry_run: true for a preview, lists in not_applied what WordPress did not keep, and "
          "gives a change_id for platen-undo-change. To change part of a page, use platen-edit-content.";

@@ -80,7 +80,9 @@ std::vector<SharedAbility> Catalog::built_in(bool with_shop) const {
   std::vector<SharedAbility> abilities;
   for (const Ability& ability : built_in_abilities()) {
     // These last as long as the program, so their pointers own nothing.
-    if (is_allowed(ability.name, ability.category) && (with_shop || !ability.needs_shop())) {
+    const bool is_there =
+        ability.only_asks_first ? call_.caller().asks_first : is_allowed(ability.name, ability.category);
+    if (is_there && (with_shop || !ability.needs_shop())) {
       abilities.emplace_back(SharedAbility(), &ability);
     }
   }

@@ -16,7 +16,6 @@ http::Response refusal(const Error& error) {
                                      : "rest_forbidden";
   auto response = http::json_response(
       status, Object{{"code", code}, {"message", error.sentences()}, {"data", Object{{"status", status}}}});
-  if (status == 401) response.headers.add("WWW-Authenticate", R"(Bearer realm="Platen")");
   if (status == 429) response.headers.add("Retry-After", "60");
   return response;
 }
@@ -38,7 +37,12 @@ std::optional<http::Response> Endpoint::handle(const http::Request& request) {
   } catch (const http::BadBody&) {
     throw;
   } catch (const Error& error) {
-    return refusal(error);
+    http::Response response = refusal(error);
+    if (error.status() == 401) {
+      response.headers.add("WWW-Authenticate",
+                           gate::challenge_for(request.headers, request.path, services_.settings));
+    }
+    return response;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "host/actions.h"
 #include "host/assets.h"
 #include "host/sandbox.h"
+#include "host/scratch.h"
 #include "host/supervisor.h"
 
 namespace platen::host {
@@ -55,10 +56,25 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   return nullptr;
 }
 
+/// Takes {smtp, message}, which names its own recipient.
+Json send(const Machine& machine, const Object& arguments, const Streams& streams) {
+  make_folder(machine.folder);
+  const Scratch scratch(machine);
+  write_file(scratch.path() / "msmtprc", msmtp_config(at(arguments, "smtp")), 0600, mail_user);
+  run_or_throw("send the mail",
+               Sandbox(mail_user)
+                   .with_network()
+                   .show(scratch.path(), "/etc/platen")
+                   .command({{"msmtp", "--file=/etc/platen/msmtprc", "--read-recipients"}}),
+               {.input = source_of(text_of(at(arguments, "message"))), .cancelled = streams.cancelled});
+  return nullptr;
+}
+
 }  // namespace
 
 void add_mail_actions(Actions& actions) {
   actions["mail.configure"] = configure;
+  actions["mail.send"] = send;
 }
 
 }  // namespace platen::host

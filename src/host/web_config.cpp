@@ -98,17 +98,45 @@ std::int64_t port_of(const std::string& address) {
   return parse_integer(address.substr(address.rfind(':') + 1)).value();
 }
 
-Object certificates_for(const Strings& names, const Json& acme, const std::string& http_address) {
+/// The authority checks a name at `address`, by the challenge "http" or "tls-alpn".
+Object certificate_policy(const Json& acme, const char* challenge, const std::string& address) {
   Object issuer{{"module", "internal"}};
   if (!acme.is_null()) {
-    const Object challenges{{"http", Object{{"alternate_port", port_of(http_address)}}},
-                            {"tls-alpn", Object{{"disabled", true}}},
-                            {"bind_host", http_address.substr(0, http_address.rfind(':'))}};
+    Object challenges{{"http", Object{{"disabled", true}}},
+                      {"tls-alpn", Object{{"disabled", true}}},
+                      {"bind_host", address.substr(0, address.rfind(':'))}};
+    challenges[challenge] = Object{{"alternate_port", port_of(address)}};
     issuer = {{"module", "acme"}, {"ca", at(acme, "directory")}, {"challenges", challenges}};
     if (!is_blank(at(acme, "root"))) issuer["trusted_roots_pem_files"] = one("/etc/platen/acme-root.pem");
   }
+  return {{"issuers", one(issuer)}};
+}
+
+Object certificates_for(const Strings& names, const Object& wanted) {
+  const Strings listen = texts_of(at(wanted, "listen"));
+  Array policies;
+  // Platen's own name needs no port but that of HTTPS.
+  if (const Json& panel = at(wanted, "panel", "host"); !is_blank(panel)) {
+    Object policy = certificate_policy(at(wanted, "acme"), "tls-alpn", listen.back());
+    policy["subjects"] = one(panel);
+    policies.emplace_back(std::move(policy));
+  }
+  policies.emplace_back(certificate_policy(at(wanted, "acme"), "http", listen.front()));
   return {{"certificates", Object{{"automate", array_of(names)}}},
-          {"automation", Object{{"policies", one(Object{{"issuers", one(issuer)}})}}}};
+          {"automation", Object{{"policies", policies}}}};
+}
+
+/// Platen's own address, over HTTPS alone.
+Array panel_routes(const Json& panel, const Json& gateway) {
+  Object redirect = plain_answer(308, "");
+  redirect["headers"] = Object{{"Location", one(Json(text_of(at(panel, "url")) + "{http.request.uri}"))}};
+  const Json only_https = parse_json(
+      R"({"handler": "headers", "response": {"set": {"Strict-Transport-Security": ["max-age=31536000"]}}})");
+  const Object proxy{
+      {"handler", "reverse_proxy"}, {"flush_interval", -1}, {"upstreams", one(Object{{"dial", gateway}})}};
+  const Array host = one(at(panel, "host"));
+  return {route(one(Object{{"host", host}, {"protocol", "https"}}), {only_https, proxy}),
+          route(one(Object{{"host", host}}), one(redirect))};
 }
 
 Json log_encoder() {
@@ -125,8 +153,10 @@ Object caddy_config(const Object& wanted) {
   Object logs{{"default",
                Object{{"level", "WARN"}, {"encoder", log_encoder()}, {"exclude", one("http.log.access")}}}};
   Object logger_names;
-  Array routes = one(note_for_log());
-  Strings secured;
+  const std::string panel = text_of(at(wanted, "panel", "host"));
+  Array routes = panel.empty() ? Array() : panel_routes(at(wanted, "panel"), at(wanted, "gateway"));
+  routes.push_back(note_for_log());
+  Strings secured = split(panel, " ");
   for (const Json& site : items_of(at(wanted, "sites"))) {
     const std::string slug = text_of(at(site, "slug"));
     const std::string logger = "site-" + slug;
@@ -159,7 +189,9 @@ Object caddy_config(const Object& wanted) {
   Object apps;
   if (!secured.empty()) {
     server["tls_connection_policies"] = one(Object());
-    apps["tls"] = certificates_for(secured, at(wanted, "acme"), http_address);
+    apps["tls"] = certificates_for(secured, wanted);
+    // Or a client that names one host for TLS could ask for a site that is on loopback only.
+    server["strict_sni_host"] = true;
     if (at(wanted, "acme").is_null()) {
       apps["pki"] = parse_json(R"({"certificate_authorities": {"local": {"install_trust": false}}})");
     }

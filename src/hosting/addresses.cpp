@@ -61,6 +61,9 @@ Strings checked_domains(const Json& typed) {
 }
 
 void refuse_taken_names(const Platform& platform, const Site& site, const Strings& names, bool names_owner) {
+  if (const auto own = http::Url::parse(platform.settings.url); own && contains(names, own->host)) {
+    throw Error(409, fmt::format("{} is Platen's own address.", own->host), "Choose another name.");
+  }
   for (const Site& other : platform.records.hosted()) {
     for (const auto& name : united(united(other.own_domains, other.next_domains), {other.dev_hostname})) {
       if (other.id != site.id && contains(names, name)) {
@@ -71,6 +74,16 @@ void refuse_taken_names(const Platform& platform, const Site& site, const String
       }
     }
   }
+}
+
+std::string panel_host(const Settings& settings) {
+  return settings.url.empty() || settings.behind_proxy ? "" : http::Url::parse(settings.url).value().host;
+}
+
+std::string dashboard_url(const Platform& platform) {
+  if (!platform.settings.url.empty()) return platform.settings.url;
+  const std::string served = text_of(platform.preferences.get("gatewayAddress"));
+  return "http://" + (served.empty() ? platform.settings.listen : served);
 }
 
 }  // namespace platen::hosting

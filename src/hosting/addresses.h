@@ -20,4 +20,9 @@ Strings checked_domains(const Json& typed);
 /// Throws a 409 Error if a site other than this one has any of the names. It says which, if `names_owner`.
 void refuse_taken_names(const Platform& platform, const Site& site, const Strings& names, bool names_owner);
 
+/// The name under which the web server serves Platen itself, or "".
+std::string panel_host(const Settings& settings);
+/// Where a link to the dashboard leads. No request's Host has a say in that.
+std::string dashboard_url(const Platform& platform);
+
 }  // namespace platen::hosting

@@ -60,6 +60,7 @@ void add_recipe_jobs(jobs::Types& types, const Platform& platform);
 void add_recovery_jobs(jobs::Types& types, const Platform& platform);
 void add_restore_jobs(jobs::Types& types, const Platform& platform);
 void add_scan_jobs(jobs::Types& types, const Platform& platform);
+void add_letter_jobs(jobs::Types& types, const Platform& platform);
 void add_schedule_jobs(jobs::Types& types, const Platform& platform);
 void add_update_jobs(jobs::Types& types, const Platform& platform);
 

@@ -54,11 +54,16 @@ void publish(const Platform& platform, const Cancelled& cancelled, bool asks_aga
   const Settings& settings = platform.settings;
   const std::string interface = is_public(settings) ? "" : "127.0.0.1";
   Strings listen{fmt::format("{}:{}", interface, settings.http_port)};
+  const std::string panel = panel_host(settings);
+  // The sites stay on loopback, if they are there, though Platen's own address is public.
+  const std::string secure =
+      fmt::format("{}:{}", panel.empty() || settings.offline ? interface : "", settings.https_port);
+  if (!panel.empty()) listen.push_back(secure);
   Array sites;
   for (const Site& site : platform.records.hosted()) {
     if (site.status == "deleting") continue;
     const Strings secured = secured_names(settings, site);
-    if (!secured.empty()) listen = united(listen, {fmt::format("{}:{}", interface, settings.https_port)});
+    if (!secured.empty()) listen = united(listen, {secure});
     sites.emplace_back(Object{{"slug", site.slug},
                               {"domains", array_of(united(site.domains(), site.next_domains))},
                               {"secured", array_of(secured)},
@@ -69,6 +74,7 @@ void publish(const Platform& platform, const Cancelled& cancelled, bool asks_aga
                      {{"listen", array_of(listen)},
                       {"gateway", platform.preferences.get("gatewayAddress")},
                       {"acme", may_reach(settings, settings.acme_directory) ? Json(acme) : Json()},
+                      {"panel", Object{{"host", panel}, {"url", settings.url}}},
                       {"asksAgain", asks_again},
                       {"sites", sites}},
                      {.cancelled = cancelled});

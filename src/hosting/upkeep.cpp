@@ -19,7 +19,9 @@ void resume(const Platform& platform, const std::string& gateway, const Cancelle
   const Json stamp(hash_of(makeup));
   const bool is_new = platform.preferences.get("configuredFor") != stamp;
 
-  if (const auto sites = platform.records.hosted(); !sites.empty()) {
+  const std::string panel = panel_host(platform.settings);
+  if (const auto sites = platform.records.hosted();
+      !sites.empty() || !panel.empty() || !is_blank(platform.preferences.get("publishedPanel"))) {
     platform.host.call("services.up", {}, {.cancelled = stopping});
     for (const Site& site : sites) {
       Site moved = site;
@@ -33,13 +35,13 @@ void resume(const Platform& platform, const std::string& gateway, const Cancelle
     }
     publish(platform, stopping);
   }
-  platform.preferences.set({{"configuredFor", stamp}});
+  platform.preferences.set({{"configuredFor", stamp}, {"publishedPanel", panel}});
 }
 
 }  // namespace
 
 bool keep_up(const Platform& platform, const Cancelled& stopping) {
-  return !platform.records.hosted().empty() &&
+  return (!platform.records.hosted().empty() || !panel_host(platform.settings).empty()) &&
          is_true(platform.host.call("services.up", {{"unlessDown", true}}, {.cancelled = stopping}));
 }
 

@@ -187,8 +187,8 @@ Response Client::send(const Outgoing& request) {
   return std::move(transfer.response);
 }
 
-Response Client::download(Outgoing request, const std::string& trusted) {
-  for (int hop = 0; hop <= max_redirects; ++hop) {
+Response Client::download(Outgoing request, const std::string& trusted, int redirects) {
+  for (int hop = 0; hop <= redirects; ++hop) {
     request.public_only = request.url.origin() != trusted;
     if (request.public_only) request.via.clear();
     if (request.public_only && request.url.is_loopback()) throw Failure(Kind::not_public, false, "loopback");

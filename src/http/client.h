@@ -17,6 +17,8 @@
 
 namespace platen::http {
 
+inline constexpr int max_redirects = 5;
+
 struct Outgoing {
   std::string method = "GET";
   Url url;
@@ -67,7 +69,7 @@ class Client {
 
   /// A GET that carries no credential and follows redirects. Outside the origin `trusted` it reaches only
   /// public addresses, and nothing at all while Platen is offline. Throws Failure.
-  Response download(Outgoing request, const std::string& trusted = {});
+  Response download(Outgoing request, const std::string& trusted = {}, int redirects = max_redirects);
 
  private:
   using Handle = std::unique_ptr<void, void (*)(void*)>;
@@ -82,7 +84,5 @@ class Client {
 
 /// Where a 3xx reply leads.
 std::optional<Url> redirect_target(const Url& asked, const Response& response);
-
-inline constexpr int max_redirects = 5;
 
 }  // namespace platen::http

@@ -16,6 +16,9 @@ enum class Status : std::uint8_t { queued, running, succeeded, failed, canceled 
 const Strings& status_names();
 std::string name_of(Status status);
 
+/// A job in this lane is not run, and is not among the active ones, until it is released.
+inline constexpr const char* held_lane = "held";
+
 /// Work to be done.
 struct Order {
   std::string type;

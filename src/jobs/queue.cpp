@@ -126,9 +126,10 @@ std::optional<Job> Queue::find(std::int64_t id) {
 
 std::vector<Job> Queue::active(std::optional<std::int64_t> site_id) {
   std::vector<Job> jobs;
-  for (const auto& row : database_.run("SELECT * FROM jobs WHERE finished_at IS NULL AND ($1 IS NULL OR "
-                                       "(site_id = $1 AND lane = '')) ORDER BY id",
-                                       {site_id})) {
+  for (const auto& row :
+       database_.run("SELECT * FROM jobs WHERE finished_at IS NULL AND (($1 IS NULL AND lane <> $2) OR "
+                     "(site_id = $1 AND lane = '')) ORDER BY id",
+                     {site_id, held_lane})) {
     jobs.push_back(job_from(row));
   }
   return jobs;
@@ -252,6 +253,11 @@ Job Queue::cancel(std::int64_t id) {
 
 void Queue::prune(Millis finished_before) {
   database_.run("DELETE FROM jobs WHERE finished_at < $1", {finished_before});
+}
+
+void Queue::release(std::int64_t id) {
+  database_.run("UPDATE jobs SET lane = 'released ' || id WHERE id = $1", {id});
+  ring();
 }
 
 bool Queue::start(Job& job) {

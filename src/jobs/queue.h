@@ -73,6 +73,8 @@ class Queue {
 
   /// Cancels a queued job, or asks a running one to stop. Returns the job as it was before.
   Job cancel(std::int64_t id);
+  /// Gives a held job a lane of its own.
+  void release(std::int64_t id);
   void prune(Millis finished_before);
 
   // For the runner.

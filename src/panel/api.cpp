@@ -4,6 +4,7 @@
 
 #include "gate/masking.h"
 #include "panel/failure.h"
+#include "panel/held_calls.h"
 
 namespace platen::panel {
 namespace {
@@ -102,6 +103,7 @@ Reply Api::run(Call& call, const Object& parameters) {
   read_inputs(call);
   if (call.site_) require_state(services_.platform, *call.site_, operation.needs);
 
+  if (operation.asks && call.caller().asks_first) return hold(*this, call, call.site_);
   Reply reply = operation.handler(call);
   if (!operation.list.empty() && !operation.handler_pages) {
     cut_page(call, operation.list, reply.body.as_object());
@@ -122,6 +124,10 @@ void Api::check_permission(const Call& call) {
                     : fmt::format("{} is called with {}.", operation.endpoint, operation.tool_name()));
   }
   call.require(operation.level.value(), operation.endpoint);
+  if (operation.session_only && !call.caller().account_id) {
+    throw Error(403, fmt::format("{} is for a person who is signed in to the dashboard, and takes no key.",
+                                 operation.endpoint));
+  }
   if (operation.whole_panel && call.caller().sites) {
     throw Error(403, fmt::format("{} concerns the whole panel, and this caller is held to some sites.",
                                  operation.endpoint));

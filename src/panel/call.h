@@ -20,6 +20,7 @@ struct Services {
   const hosting::Platform& platform;
   const jobs::Types& job_types;
   gate::Audit& audit;
+  access::OauthClients& clients;
 };
 
 using BodyReader = std::function<std::string(std::size_t max_bytes)>;
@@ -35,7 +36,7 @@ struct Request {
   /// The body, of at most so many bytes. It is asked for only once the caller may make the call.
   BodyReader read_body;
   http::Headers headers;
-  std::string origin = "api";  ///< api, mcp, or user for the command line.
+  std::string origin = "api";  ///< api, mcp, or user for the command line and the dashboard.
   std::optional<Tool> tool;    ///< The tool that it came through.
   /// Sends the head of a long answer, and gives the way to send the rest. Tools have none.
   std::function<Sink(const http::Response& head)> begin_stream;
@@ -52,6 +53,7 @@ class Call {
   const Services& services() const { return services_; }
   const hosting::Platform& platform() const { return services_.platform; }
   const gate::Caller& caller() const { return caller_; }
+  const Operation& operation() const { return operation_; }
   const Request& request() const { return request_; }
 
   /// A value of the path, the query or the body, by name; its schema's default if it was left out; or null.

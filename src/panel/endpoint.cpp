@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "gate/cookies.h"
 #include "gate/origin.h"
 #include "http/url.h"
 #include "panel/failure.h"
+#include "panel/oauth_endpoint.h"
 #include "panel/tools/seven_tools.h"
 
 namespace platen::panel {
@@ -35,7 +37,6 @@ std::optional<http::Response> Endpoint::handle(const http::Request& request) {
 }
 
 gate::Caller Endpoint::admit(const http::Request& request, const char* via) {
-  gate::check_host_and_origin(request.headers, api_.services().gate.settings);
   gate::Caller caller;
   try {
     authenticator_.authenticate_key(request, caller);
@@ -51,26 +52,46 @@ gate::Caller Endpoint::admit(const http::Request& request, const char* via) {
 
 http::Response Endpoint::serve_rest(const http::Request& request) {
   const auto match = find_operation(request.method == "HEAD" ? "GET" : request.method, request.path);
-  if (match && match->operation->is_public) {
+  if (match && match->operation->is_public && match->operation->method == "GET") {
     return response_of(api_.call({}, {.method = "GET", .path = request.path}));
   }
 
-  const gate::Caller caller = admit(request, "api");
+  const Settings& settings = api_.services().gate.settings;
+  gate::check_host_and_origin(request.headers, settings);
+  gate::Caller caller;
+  if (match && match->operation->is_public) {
+    gate::require_own_page(request.headers, settings);
+    caller.id = "address " + request.peer;
+  } else if (!request.headers.has("Authorization") &&
+             !gate::read_cookie(request.headers, settings, access::Ticket::session).empty()) {
+    caller = authenticator_.from_session(request);
+  } else {
+    caller = admit(request, "api");
+  }
   return response_of(api_.call(caller, {.method = request.method,
                                         .path = request.path,
                                         .query = parse_query(request.query),
                                         .read_body = request.read_body,
                                         .headers = request.headers,
+                                        .origin = caller.account_id ? "user" : "api",
                                         .begin_stream = request.begin_stream,
                                         .cancelled = request.hung_up}));
 }
 
 http::Response Endpoint::serve_mcp(const http::Request& request) {
-  if (!is_true(api_.services().platform.preferences.get("mcpEnabled"))) {
-    throw Error(404, "The panel's MCP server is switched off.", "Set mcpEnabled with PUT /api/settings.");
+  const Settings& settings = api_.services().gate.settings;
+  require_mcp(api_.services());
+  gate::check_host_and_origin(request.headers, settings);
+  gate::Caller caller;
+  try {
+    caller = admit(request, "mcp");
+  } catch (const Error& error) {
+    if (error.status() != 401) throw;
+    Reply refusal = reply_for(error);
+    refusal.headers = {{{"WWW-Authenticate", gate::challenge_for(request.headers, request.path, settings)}}};
+    return response_of(refusal);
   }
-  const gate::Caller caller = admit(request, "mcp");
-  const SevenTools tools(api_, caller, "http://" + shorten(request.headers.get("Host"), 260));
+  const SevenTools tools(api_, caller, gate::own_origin(request.headers, settings));
   return transport_.handle(
       request, {caller.id, tools, [&](std::size_t messages) { authenticator_.charge(caller, messages); }});
 }

@@ -32,7 +32,10 @@ jobs::Job job_for(const Services& services, const gate::Caller& caller, std::int
 Object describe_job(const Services& services, const gate::Caller& caller, const jobs::Job& job) {
   const bool withheld = is_withheld(services, caller, job);
   Json result = job.result;
-  if (caller.level < (job.site_id == 0 ? access::Level::full : access::Level::manage)) {
+  if (job.type == gate::Approvals::job_type) {
+    // What one caller was granted is not for another, who may have to ask too.
+    if (withheld || (!caller.is_owner && !services.gate.approvals.is_of(caller, job.id))) result = nullptr;
+  } else if (caller.level < (job.site_id == 0 ? access::Level::full : access::Level::manage)) {
     gate::hide_secrets(result);
   }
   return {{"id", job.id},

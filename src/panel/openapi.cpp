@@ -63,6 +63,7 @@ Object describe(const Operation& operation) {
         operation.upload != Upload::none || operation.body_schema.json().contains("required");
     described["requestBody"] = Object{{"required", required}, {"content", content}};
   }
+  if (operation.session_only) described["x-session-only"] = true;
   if (operation.is_public) described["security"] = Array();
   return described;
 }

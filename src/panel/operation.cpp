@@ -52,7 +52,9 @@ std::vector<Operation> gather() {
       {"plugins", directory_operations()},  {"recipes", recipe_operations()},
       {"schedules", schedule_operations()}, {"jobs", job_operations()},
       {"changes", change_operations()},     {"panel", panel_operations()},
-      {"panel", key_operations()}};
+      {"panel", key_operations()},          {"mcp", connection_operations()},
+      {"approvals", approval_operations()}, {"auth", sign_in_operations()},
+      {"users", account_operations()}};
   std::vector<Operation> all;
   for (const auto& [group, declarations] : groups) {
     for (const Declaration& declaration : declarations) {
@@ -96,6 +98,7 @@ Operation::Operation(std::string its_group, Declaration declaration)
     throw std::logic_error(endpoint + " is not declared in full");
   }
   if (returns.empty()) returns = "{job}";
+  if (tool == Tool::dangerous) asks = true;
   if (jobs == Jobs::always) status = 202;
 }
 

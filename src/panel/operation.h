@@ -69,8 +69,11 @@ struct Declaration {
   std::string list;
   bool handler_pages = false;
 
-  bool is_public = false;    ///< Needs no key.
-  bool whole_panel = false;  ///< Refused to a key that is held to some sites.
+  bool is_public = false;     ///< Needs no key.
+  bool whole_panel = false;   ///< Refused to a key that is held to some sites.
+  bool session_only = false;  ///< For a person in a browser, and no key.
+  /// It destroys or grants access, so a caller who must ask first is held. Any of Tool::dangerous does.
+  bool asks = false;
   bool ignores_unknown =
       false;           ///< Fields of its body that it does not declare are dropped, and not refused.
   bool masked = true;  ///< False for an answer that describes the API, where "password" is only a name.

@@ -399,10 +399,67 @@ constexpr const char* format_3 = R"(
   );
 )";
 
+constexpr const char* format_4 = R"(
+  CREATE TABLE accounts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    username TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    is_owner INTEGER NOT NULL,
+    password_hash TEXT NOT NULL,
+    email TEXT NOT NULL DEFAULT '',
+    pending_email TEXT NOT NULL DEFAULT '',
+    sealed_totp TEXT NOT NULL DEFAULT '',
+    totp_step INTEGER NOT NULL DEFAULT 0,  -- Of the last code that was taken.
+    recovery_hashes TEXT,  -- A JSON array while the second factor is on.
+    wrong_codes INTEGER NOT NULL DEFAULT 0,
+    code_tried_at INTEGER,
+    created_at INTEGER NOT NULL,
+    last_login_at INTEGER
+  );
+
+  CREATE TABLE tickets (
+    hash TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+    expires_at INTEGER NOT NULL
+  );
+
+  CREATE TABLE connect_window (id INTEGER PRIMARY KEY CHECK (id = 1), expires_at INTEGER NOT NULL, client TEXT);
+  CREATE TABLE oauth_clients (id TEXT PRIMARY KEY, metadata TEXT NOT NULL);
+
+  CREATE TABLE connections (
+    key_id INTEGER PRIMARY KEY REFERENCES keys,
+    client_id TEXT NOT NULL,
+    redirect_uri TEXT NOT NULL,
+    challenge TEXT NOT NULL,
+    resource TEXT NOT NULL,
+    approved_by TEXT NOT NULL
+  );
+
+  CREATE TABLE oauth_tokens (
+    hash TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    key_id INTEGER NOT NULL REFERENCES connections,
+    expires_at INTEGER NOT NULL,
+    used_at INTEGER
+  );
+
+  ALTER TABLE keys ADD COLUMN asks_first INTEGER NOT NULL DEFAULT 0;
+
+  CREATE TABLE approvals (
+    job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    key_id INTEGER NOT NULL REFERENCES keys,
+    fingerprint TEXT NOT NULL,
+    sealed_preview TEXT NOT NULL,
+    verdict TEXT,
+    decided_by TEXT,
+    decided_at INTEGER
+  );
+)";
+
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1, format_2, format_3};
+  static constexpr std::array all{format_1, format_2, format_3, format_4};
   return all;
 }
 

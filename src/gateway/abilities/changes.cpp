@@ -4,6 +4,7 @@
 #include "changes/history.h"
 #include "changes/undo.h"
 #include "gateway/abilities/all.h"
+#include "gateway/held_calls.h"
 
 namespace platen::gateway {
 namespace {
@@ -104,6 +105,20 @@ void add_change_abilities(Abilities& abilities) {
       .closed = true,
       .handler = undo,
       .hints = annotations(false, true, false),
+  });
+  abilities.push_back({
+      .name = "platen/wait-for-approval",
+      .group = "platen-changes",
+      .label = "Wait for Approval",
+      .description = "Wait up to 45 s for a person to decide a held call, and get its answer. For callers "
+                     "who must ask first.",
+      .effect = Effect::read,
+      .properties = R"({"id": {"type": "integer", "description": "The approval_id."}})",
+      .required = {"id"},
+      .closed = true,
+      .handler = [](const Ability&,
+                    Call& call) { return await_held_call(call, at(call.input(), "id").as_int64()); },
+      .only_asks_first = true,
   });
 }
 

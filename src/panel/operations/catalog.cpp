@@ -113,6 +113,7 @@ Declarations catalog_operations() {
        .returns = "{plugin}",
        .status = 201,
        .whole_panel = true,
+       .asks = true,
        .handler = offer_zip},
       {.endpoint = "PUT /api/plugins/:id",
        .summary = "Rename a plugin of the catalog, or make it a default.",

@@ -60,9 +60,8 @@ Object describe(const Call& call, const Entry& entry, bool with_diff) {
 
 /// The journal knows a key by its name, which is its own for as long as it lasts.
 void narrow_to_key(const Call& call, changes::Listing& listing) {
-  const auto keys = call.services().gate.keys.list();
-  const auto key = std::ranges::find(keys, call.number("keyId"), &access::Key::id);
-  if (key == keys.end()) {
+  const auto key = call.services().gate.keys.find(call.number("keyId").value());
+  if (!key) {
     listing.site_ids.clear();
     return;
   }

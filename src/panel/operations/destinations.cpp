@@ -61,6 +61,7 @@ Object describe(const Call& call, const Destination& destination) {
   assign(described, pick(definition, {"name", "provider", "enabled", "copyTypes", "retentionScheduled",
                                       "retentionMode", "bwlimit"}));
   assign(described, {{"encryption", "crypt"},
+                     {"passphraseStored", is_true(at(definition, "passphraseStored"))},
                      {"stats", Object{{"complete", stats["complete"]},
                                       {"pending", stats["pending"]},
                                       {"failed", stats["failed"]},
@@ -88,8 +89,10 @@ Destination edited(const Call& call, Destination destination) {
     changes[part] = merged;
   }
   if (is_blank(at(changes, "cryptPassword"))) changes.erase("cryptPassword");
-  assign(definition, pick(changes, {"name", "provider", "config", "secrets", "enabled", "copyTypes",
-                                    "retentionScheduled", "retentionMode", "bwlimit", "cryptPassword"}));
+  if (changes.contains("cryptPassword")) changes.emplace("passphraseStored", false);
+  assign(definition,
+         pick(changes, {"name", "provider", "config", "secrets", "enabled", "copyTypes", "retentionScheduled",
+                        "retentionMode", "bwlimit", "cryptPassword", "passphraseStored"}));
   hosting::check_storage(call.platform().settings, call.platform().host, definition);
   return destination;
 }
@@ -227,6 +230,7 @@ std::string storage_inputs() {
 
 const std::string policy_inputs = R"j(,
   "enabled": {"type": "boolean"},
+  "passphraseStored": {"type": "boolean", "description": "The user has it elsewhere. Until then the dashboard asks."},
   "copyTypes": {"type": "array", "description": "At first scheduled, manual, final and panel. A recovery needs the last.",
     "items": {"type": "string", "enum": ["manual", "scheduled", "checkpoint", "pre_restore", "pre_update", "final", "move", "panel"]}},
   "retentionScheduled": {"type": "integer", "minimum": 0, "maximum": 10000,
@@ -281,6 +285,7 @@ Declarations destination_operations() {
        .required = required,
        .returns = "The destination, with crypt: {password}",
        .status = 201,
+       .asks = true,
        .handler = create},
       {.endpoint = "POST /api/backup-destinations/test",
        .summary = "Try a destination without storing it: list, write and delete there.",

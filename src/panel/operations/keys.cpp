@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "panel/operations/all.h"
+#include "panel/operations/rights.h"
 
 namespace platen::panel {
 namespace {
@@ -9,43 +10,18 @@ namespace {
 using access::Key;
 using namespace std::chrono_literals;
 
-Object describe(const Call& call, const Key& key) {
-  Array slugs;
-  for (const auto id : key.sites.value_or(std::set<std::int64_t>())) {
-    if (const auto site = call.platform().records.find(id)) slugs.emplace_back(site->slug);
-  }
-  return {{"id", key.id},
-          {"name", key.name},
-          {"access", name_of(key.level)},
-          {"sites", key.sites ? Json(slugs) : Json()},
-          {"state", key.state()},
-          {"createdAt", key.created_at},
-          {"expiresAt", or_null(key.expires_at)},
-          {"lastUsedAt", or_null(call.services().audit.last_use(key.id))}};
-}
-
 Reply list_keys(Call& call) {
   Array items;
-  for (const Key& key : call.services().gate.keys.list()) items.emplace_back(describe(call, key));
+  for (const Key& key : call.services().gate.keys.list()) items.emplace_back(describe_key(call, key));
   return {.body = Object{{"items", items}}};
 }
 
 Reply create_key(Call& call) {
-  if (call.flag("askFirst")) {
-    throw Error(400, "askFirst is not available: this release cannot hold calls for approval.",
-                "Give the key a lower level.");
-  }
-  Key key{.name = trim(call.text("name")),
-          .level = access::parse_level(call.text("access")),
-          .expires_at = call.number("expiresAt")};
-  if (call.body().contains("sites")) {
-    std::set<std::int64_t> ids;
-    for (const auto& slug : texts_of(call.input("sites"))) ids.insert(call.site_named(slug).id);
-    key.sites = ids;
-  }
+  const Key key =
+      with_rights(call, {.name = trim(call.text("name")), .expires_at = call.number("expiresAt")});
   access::Keys& keys = call.services().gate.keys;
   const std::string token = keys.create(key);
-  return {.body = Object{{"key", describe(call, keys.verify(token))}, {"token", token}}};
+  return {.body = Object{{"key", describe_key(call, keys.verify(token))}, {"token", token}}};
 }
 
 Reply revoke_key(Call& call) {
@@ -82,6 +58,31 @@ Reply clear_activity(Call& call) {
 
 }  // namespace
 
+Object describe_key(const Call& call, const Key& key) {
+  Array slugs;
+  for (const auto id : key.sites.value_or(std::set<std::int64_t>())) {
+    if (const auto site = call.platform().records.find(id)) slugs.emplace_back(site->slug);
+  }
+  return {{"id", key.id},
+          {"name", key.name},
+          {"access", name_of(key.level)},
+          {"sites", key.sites ? Json(slugs) : Json()},
+          {"askFirst", key.asks_first},
+          {"state", key.state()},
+          {"createdAt", key.created_at},
+          {"expiresAt", or_null(key.expires_at)},
+          {"lastUsedAt", or_null(call.services().audit.last_use(key.id))}};
+}
+
+Key with_rights(const Call& call, Key key) {
+  key.level = access::parse_level(call.text("access"));
+  if (call.body().contains("askFirst")) key.asks_first = call.flag("askFirst");
+  if (call.body().contains("sites")) key.sites.reset();
+  if (call.input("sites").is_array()) key.sites.emplace();
+  for (const auto& slug : texts_of(call.input("sites"))) key.sites->insert(call.site_named(slug).id);
+  return key;
+}
+
 Declarations key_operations() {
   return {
       {.endpoint = "GET /api/api-keys",
@@ -96,17 +97,13 @@ Declarations key_operations() {
        .summary = "Make a key. Its token is shown this once.",
        .level = Level::full,
        .tool = Tool::none,
-       .body = R"({
-         "name": {"type": "string"},
-         "access": {"type": "string", "enum": ["read", "manage", "full"], "default": "read"},
-         "sites": {"type": "array", "items": {"type": "string"}, "minItems": 1, "description": "Left out, all."},
-         "expiresAt": {"type": "integer"},
-         "askFirst": {"type": "boolean", "description": "Only false."}
-       })",
+       .body = fmt::format(R"({{"name": {{"type": "string"}}, {}, "expiresAt": {{"type": "integer"}}}})",
+                           rights_inputs),
        .required = {"name"},
        .returns = "{key, token}",
        .status = 201,
        .whole_panel = true,
+       .asks = true,
        .handler = create_key},
       {.endpoint = "DELETE /api/api-keys/:id",
        .summary = "Revoke a key at once.",
@@ -115,6 +112,7 @@ Declarations key_operations() {
        .returns = "Nothing",
        .status = 204,
        .whole_panel = true,
+       .asks = true,
        .handler = revoke_key},
       {.endpoint = "GET /api/api-keys/activity",
        .summary = "Search the audit of the keys' requests, newest first.",
@@ -138,6 +136,7 @@ Declarations key_operations() {
        .tool = Tool::none,
        .returns = "{removed}",
        .whole_panel = true,
+       .asks = true,
        .handler = clear_activity},
   };
 }

@@ -121,7 +121,7 @@ std::string settings_inputs() {
 Declarations panel_operations() {
   return {
       {.endpoint = "GET /api/health",
-       .summary = "Tell that the server is ready. It needs no key.",
+       .summary = "Tell that the server is ready.",
        .level = Level::read,
        .tool = Tool::none,
        .returns = "{ok: true}",

@@ -222,6 +222,7 @@ Declarations wordpress_operations() {
        .tool = Tool::change,
        .needs = Needs::running,
        .returns = "{url, user, expiresInSeconds}",
+       .asks = true,
        .handler = make_sign_in_link},
       {.endpoint = "GET /api/sites/:slug/wp/maintenance",
        .summary = "Tell whether visitors get the maintenance page.",

@@ -159,6 +159,9 @@ Object answer_write(const ToolCall& call) {
   const std::string bytes = bytes_to_save(call, TextFile(before));
   const Reply reply = call.send(Tool::files, request, bytes);
   if (reply.status >= 400) return failed(reply);
+  if (reply.status == 202) {
+    return {{"status", reply.status}, {"body", reply.body}, {"next", next_for(at(reply.body, "job"))}};
+  }
   return {{"status", reply.status},         {"site", call.text("site")},
           {"path", at(reply.body, "path")}, {"etag", at(reply.body, "etag")},
           {"bytes", bytes.size()},          {"changeId", at(reply.body, "changeId")}};

@@ -30,4 +30,7 @@ Object answer_wait(const ToolCall& call);
 Object answer_read(const ToolCall& call);
 Object answer_write(const ToolCall& call);
 
+/// What to do after a 202 with this job.
+std::string next_for(const Json& job);
+
 }  // namespace platen::panel

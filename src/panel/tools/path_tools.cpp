@@ -30,17 +30,25 @@ Object answer_path(const ToolCall& call, Tool tool, const std::string& method) {
   if (reply.status >= 400) return failed(reply);
 
   select_fields(reply.body, texts_of(at(call.arguments, "select")));
-  const Json job_id = reply.status == 202 ? at(reply.body, "job", "id") : Json();
+  const bool has_job = reply.status == 202 && at(reply.body, "job").is_object();
   Object answer{{"status", reply.status}, {"endpoint", reply.operation->endpoint}};
   answer["body"] = std::move(reply.body);
-  if (!job_id.is_null()) {
-    answer["next"] = fmt::format("Call wpl7_wait_for_job with jobId {} until it is done.", text_of(job_id));
+  if (has_job) {
+    answer["next"] = next_for(at(answer, "body", "job"));
   }
   cut_lists(answer, reply.operation->list, integer_of(at(query, "offset")).value_or(0));
   return answer;
 }
 
 }  // namespace
+
+std::string next_for(const Json& job) {
+  const bool is_held = at(job, "type") == gate::Approvals::job_type;
+  return fmt::format(
+      "{}Call wpl7_wait_for_job with jobId {} until it is done.{}",
+      is_held ? "Nothing is done yet: tell the user to approve this in Platen's dashboard. " : "",
+      text_of(at(job, "id")), is_held ? " Its result is this call's answer." : "");
+}
 
 Object answer_get(const ToolCall& call) {
   return answer_path(call, Tool::get, "GET");

@@ -142,6 +142,7 @@ std::string SevenTools::instructions() const {
       fmt::format("This is the Platen panel at {}, which hosts WordPress sites. You are \"{}\". {}{}\n",
                   address_, shorten(caller_.name, 256), describe_reach(caller_.level),
                   caller_.sites ? " You are held to some sites." : "");
+  if (caller_.asks_first) text += "Calls that destroy or grant access wait for a person's approval.\n";
   for (const Definition& tool : definitions()) {
     if (caller_.level >= tool.level) text += fmt::format("- {}: {}.\n", tool.name, tool.use);
   }

@@ -16,10 +16,11 @@ function verdict({ status, error }, level, endpoint) {
   const missedRoute = status === 404 && !new RegExp(`${absent.slug}|${absent.id}`).test(error.message);
   // The scan of an earlier call may not have ended.
   if (endpoint.name === 'POST /api/wp/scan' && error?.code === 'job_conflict') return 'passed';
-  if ([200, 202, 400, 404].includes(status) && !missedRoute) return 'passed';
+  if ([200, 202, 204, 400, 404].includes(status) && !missedRoute) return 'passed';
   if (status !== 403 || error.code !== 'forbidden') return `${status} ${error?.message}`;
   const says = (...words) => words.every((word) => error.message.includes(word));
   if (level !== endpoint.level && says(levelNames[level], levelNames[endpoint.level])) return 'level too low';
+  if (says('signed in', 'no key')) return 'needs a session';
   if (endpoint.tool === 'files') return says('_site_file') ? 'wrong tool' : error.message;
   return endpoint.tool === 'none' || says(pathTools[endpoint.tool]) ? 'wrong tool' : error.message;
 }
@@ -40,22 +41,26 @@ before(async () => {
 
 after(() => panel?.stop());
 
-test('the table has 131 endpoints', () => {
-  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 131);
+test('the table has 161 endpoints', () => {
+  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 161);
 });
 
-test('without a key, only the health check answers', async () => {
+test('without a key, only the health check and the ways to sign in answer', async () => {
   const opened = [];
   for (const endpoint of endpoints) {
     const { status } = await fetch(panel.url + pathOf(endpoint), { method: endpoint.method });
     if (status !== 401) opened.push([endpoint.name, status]);
   }
-  assert.deepEqual(opened, [['GET /api/health', 200]]);
+  assert.deepEqual(
+    opened,
+    endpoints.filter(({ isPublic }) => isPublic).map(({ name, method }) => [name, method === 'GET' ? 200 : 400]),
+  );
 });
 
 for (const level of levels) {
   describe(levelNames[level], () => {
-    const expected = (endpoint) => (allows(level, endpoint) ? 'passed' : 'level too low');
+    const expected = (endpoint) =>
+      !allows(level, endpoint) ? 'level too low' : endpoint.needsSession ? 'needs a session' : 'passed';
 
     test('REST refuses what is above it, naming both levels, and nothing else', async () => {
       const found = [];

@@ -37,7 +37,8 @@ test('the choices of /api/meta hold the defaults of the settings', async () => {
 
 describe('settings', () => {
   test('they start as documented', async () => {
-    const { backupCron, backupRetention, jobsRetentionDays, apiActivityRetentionDays, mcpEnabled, smtp } = await settings();
+    const { backupCron, backupRetention, jobsRetentionDays, apiActivityRetentionDays, mcpEnabled, smtp } =
+      await settings();
     assert.deepEqual(
       [backupCron, backupRetention, jobsRetentionDays, apiActivityRetentionDays, mcpEnabled, smtp],
       ['0 3 * * *', 10, 90, 30, true, null],
@@ -128,7 +129,7 @@ describe('keys', () => {
     assert.deepEqual([await statusFor(lasting.token), await statusFor(token)], [200, 401]);
   });
 
-  const mistakes = [{ name: '' }, { access: 'root' }, { expiresAt: 1 }, { sites: [] }, { askFirst: true }];
+  const mistakes = [{ name: '' }, { access: 'root' }, { expiresAt: 1 }, { sites: [] }, { askFirst: 'maybe' }];
   for (const [mistake, status] of [...mistakes.map((one) => [one, 400]), [{ sites: [absent.slug] }, 404]]) {
     test(`${JSON.stringify(mistake)} is ${status}, and makes no key`, async () => {
       const { total } = await panel.ok('GET', '/api/api-keys');
@@ -149,8 +150,15 @@ describe('keys', () => {
 describe('the audit', () => {
   let key, token;
   const seen = async (query) =>
-    (await activity({ keyId: key.id, ...query })).items.map(({ method, path, status }) => `${method} ${path} ${status}`);
-  const requests = ['GET /api/jobs/types 200', `GET /api/sites/${absent.slug} 404`, 'PUT /api/settings 403', 'GET /api/jobs 200'];
+    (await activity({ keyId: key.id, ...query })).items.map(
+      ({ method, path, status }) => `${method} ${path} ${status}`,
+    );
+  const requests = [
+    'GET /api/jobs/types 200',
+    `GET /api/sites/${absent.slug} 404`,
+    'PUT /api/settings 403',
+    'GET /api/jobs 200',
+  ];
 
   before(async () => {
     ({ key, token } = await issue({ name: 'Audited' }));
@@ -167,7 +175,10 @@ describe('the audit', () => {
       items.map(({ via, outcome }) => `${via} ${outcome}`),
       ['mcp ok', 'api error', 'api denied', 'api ok'],
     );
-    assert.deepEqual([items[0].keyName, items[0].tokenPrefix, items[0].ip], ['Audited', token.slice(0, 12), '127.0.0.1']);
+    assert.deepEqual(
+      [items[0].keyName, items[0].tokenPrefix, items[0].ip],
+      ['Audited', token.slice(0, 12), '127.0.0.1'],
+    );
     assert.deepEqual([total, retentionDays, maxRows], [4, 30, 100_000]);
     assert.ok(last24h);
   });

@@ -15,7 +15,8 @@ const panelWide = [
   'GET /api/backups/overview',
   ...endpoints
     .filter(
-      ({ path, method }) =>
+      ({ path, method, needsSession }) =>
+        (!needsSession && /^\/api\/(mcp|users)/.test(path)) ||
         /^\/api\/(settings|api-keys|schedules|backup-destinations|monitor\/servers)/.test(path) ||
         (method !== 'GET' && /^\/api\/(plugins|recipes|catalog)/.test(path)),
     )

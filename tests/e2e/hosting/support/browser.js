@@ -1,4 +1,4 @@
-// A real browser that reaches hosted sites and nothing else.
+// A real browser that reaches Platen and its sites, and nothing else.
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
@@ -18,7 +18,7 @@ export function startBrowser() {
     env: cleanEnvironment(),
     args: [
       // Pages ask for avatars and emoji elsewhere, so no other name resolves.
-      '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND',
+      '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *.agency.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
       '--no-proxy-server',
       '--disable-background-networking',
       '--disable-component-update',

@@ -1,6 +1,7 @@
 // The panel's endpoints as its clients rely on them, kept apart from what the program says of itself.
 
-// Method, path, level and tool. "files" is the two file tools, and "job" marks those that always answer 202.
+// Method, path, level and tool. "files" is the two file tools, "job" marks those that always answer 202,
+// "public" those that need no key, and "session" those that take none.
 const table = `
 GET    /api/sites                                       read   get
 POST   /api/sites                                       manage change    job
@@ -67,7 +68,7 @@ GET    /api/jobs                                        read   get
 GET    /api/jobs/types                                  read   get
 GET    /api/jobs/:id                                    read   get
 POST   /api/jobs/:id/cancel                             manage dangerous
-GET    /api/health                                      read   none
+GET    /api/health                                      read   none      public
 GET    /api/meta                                        read   get
 GET    /api/settings                                    read   get
 PUT    /api/settings                                    full   dangerous
@@ -133,6 +134,36 @@ POST   /api/schedules                                   manage dangerous
 PATCH  /api/schedules/:id                               manage dangerous
 DELETE /api/schedules/:id                               manage dangerous
 POST   /api/schedules/:id/run                           manage dangerous job
+GET    /api/mcp                                        read   none
+POST   /api/mcp/connect-window                         full   none      session
+DELETE /api/mcp/connect-window                         full   none      session
+DELETE /api/mcp/connect-window/registration            full   none      session
+PATCH  /api/mcp/connections/:id                        full   none
+DELETE /api/mcp/connections/:id                        full   none
+POST   /api/oauth/authorize/check                      full   none      session
+POST   /api/oauth/authorize/decision                   full   none      session
+POST   /api/auth/login                                 read   none      public
+POST   /api/auth/login/totp                            read   none      public
+POST   /api/auth/logout                                full   none
+POST   /api/auth/forgot-password                       read   none      public
+POST   /api/auth/reset-password                        read   none      public
+POST   /api/auth/confirm-email                         read   none      public
+POST   /api/auth/logout-all                            full   none      session
+GET    /api/auth/me                                    read   none
+GET    /api/users                                      read   none
+POST   /api/users                                      full   none
+GET    /api/users/:id                                  read   none
+DELETE /api/users/:id                                  full   none
+PUT    /api/users/:id/username                         full   none      session
+PUT    /api/users/:id/email                            full   none      session
+DELETE /api/users/:id/email                            full   none      session
+PUT    /api/users/:id/password                         full   none      session
+POST   /api/users/:id/totp/setup                       full   none      session
+POST   /api/users/:id/totp/enable                      full   none      session
+POST   /api/users/:id/totp/recovery-codes              full   none      session
+DELETE /api/users/:id/totp                             full   none      session
+GET    /api/approvals                                  full   none      session
+POST   /api/approvals/:id/decision                     full   none      session
 `;
 
 export const levels = ['read', 'manage', 'full'];
@@ -142,8 +173,17 @@ export const endpoints = table
   .trim()
   .split('\n')
   .map((line) => {
-    const [method, path, level, tool, job] = line.split(/ +/);
-    return { name: `${method} ${path}`, method, path, level, tool, isJob: job === 'job' };
+    const [method, path, level, tool, mark] = line.split(/ +/);
+    return {
+      name: `${method} ${path}`,
+      method,
+      path,
+      level,
+      tool,
+      isJob: mark === 'job',
+      isPublic: mark === 'public',
+      needsSession: mark === 'session',
+    };
   });
 
 /** Whether a key of this level may call the endpoint. */

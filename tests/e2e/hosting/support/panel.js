@@ -77,6 +77,7 @@ class Panel {
     return {
       status: response.status,
       headers: Object.fromEntries(response.headers),
+      cookies: response.headers.getSetCookie(),
       body: isJson ? JSON.parse(bytes) : null,
       bytes,
     };
