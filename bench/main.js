@@ -5,6 +5,7 @@ import { backup } from './backup.js';
 import { cache } from './cache.js';
 import { catalog } from './catalog.js';
 import { creation } from './creation.js';
+import { dashboard } from './dashboard.js';
 import { edit } from './edit.js';
 import { fleet } from './fleet.js';
 import { inventory } from './inventory.js';
@@ -24,7 +25,7 @@ import { waits } from './waits.js';
 
 // `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
 const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
-const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, fleet };
+const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, dashboard, fleet };
 const benchmarks = { ...gateway, ...hosting };
 
 const asked = process.argv.slice(2);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "base/pattern.h"
 #include "base/secrets.h"
 
@@ -18,7 +19,8 @@ Key key_from(const store::Row& row) {
           .asks_first = store::number_in(row, "asks_first") != 0,
           .created_at = store::number_in(row, "created_at"),
           .expires_at = integer_of(row.at("expires_at")),
-          .revoked_at = integer_of(row.at("revoked_at"))};
+          .revoked_at = integer_of(row.at("revoked_at")),
+          .used_at = integer_of(row.at("used_at"))};
   const Json sites = parse_json(store::text_in(row, "site_ids"));
   if (!sites.is_null()) key.sites = boost::json::value_to<std::set<std::int64_t>>(sites);
   return key;
@@ -71,6 +73,15 @@ std::vector<Key> Keys::list() {
 std::optional<Key> Keys::find(std::int64_t id) {
   const auto rows = database_.run("SELECT * FROM keys WHERE id = $1", {id});
   return rows.empty() ? std::nullopt : std::optional(key_from(rows.front()));
+}
+
+void Keys::note_use(const Key& key) {
+  if (key.used_at > now() - millis(std::chrono::minutes(1))) return;
+  try {
+    database_.run("UPDATE keys SET used_at = $2 WHERE id = $1", {key.id, now()});
+  } catch (const Error& error) {
+    log_warning("A key's use could not be noted: " + error.sentences());
+  }
 }
 
 void Keys::set_rights(const Key& key) {

@@ -23,6 +23,7 @@ struct Key {
   Millis created_at = 0;
   std::optional<Millis> expires_at;
   std::optional<Millis> revoked_at;
+  std::optional<Millis> used_at;
 
   /// "active", "expired" or "revoked".
   std::string state() const;
@@ -41,6 +42,8 @@ class Keys {
   std::vector<Key> list();
   std::optional<Key> find(std::int64_t id);
   std::optional<Key> active_key(const std::string& name);
+  /// Stores the time as its used_at, to the minute, if the store can be written.
+  void note_use(const Key& key);
   /// Stores its level, sites and asks_first.
   void set_rights(const Key& key);
   void revoke(const std::string& name);

@@ -58,10 +58,15 @@ std::string canonical_resource(const std::string& address) {
 }
 
 std::string OauthGrants::grant(const Consent& consent, Key rights) {
+  // An app chooses its name, and must not pass for someone else in the journal or the jobs.
+  const auto is_taken = [&](const std::string& name) {
+    return contains({"platen", "cli", "stdio"}, lower(name)) || keys_.active_key(name) ||
+           database_.number("SELECT 1 FROM accounts WHERE username = $1", {name});
+  };
   std::string code;
   database_.transaction([&] {
     rights.name = consent.client.name;
-    for (int number = 2; keys_.active_key(rights.name); ++number) {
+    for (int number = 2; is_taken(rights.name); ++number) {
       rights.name = fmt::format("{} ({})", consent.client.name, number);
     }
     rights.expires_at = now() + millis(code_lifetime);

@@ -109,7 +109,11 @@ Caller Authenticator::from_session(const http::Request& request) {
 }
 
 Caller Authenticator::from_token(const std::string& token, const http::Request& request) {
-  if (is_own_token(token)) return caller_with(key_for(token, request));
+  if (is_own_token(token)) {
+    const access::Key key = key_for(token, request);
+    services_.keys.note_use(key);
+    return caller_with(key);
+  }
   const std::string name = "jwt:" + jwt_.verify(token);
   const auto site = services_.sites.find(services_.settings.jwt_site);
   if (!site) {

@@ -1,5 +1,7 @@
 #include "hosting/inventory.h"
 
+#include <fmt/format.h>
+
 #include "base/process.h"
 #include "hosting/inventory_view.h"
 #include "hosting/outside.h"

@@ -37,7 +37,7 @@ const Object& Preferences::schemas() {
     "defaultAdminEmail": {"type": "string", "default": "", "maxLength": 100,
                           "pattern": "^([\\w.+'-]+@[\\w-]+(\\.[\\w-]+)+)?$"},
     "defaultServerId": {"type": "integer", "default": 1, "enum": [1]},
-    "mcpEnabled": {"type": "boolean", "default": true, "description": "Off, /mcp is 404."},
+    "mcpEnabled": {"type": "boolean", "default": true, "description": "Off, /mcp and the paths of OAuth are 404."},
     "smtp": {"type": ["object", "null"], "required": ["host", "from"], "additionalProperties": false,
              "description": "The provider that sends the sites' mail, or null for none.", "properties": {
       "host": {"type": "string", "pattern": "^[A-Za-z0-9.:-]{1,253}$"},

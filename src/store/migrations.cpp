@@ -444,6 +444,7 @@ constexpr const char* format_4 = R"(
   );
 
   ALTER TABLE keys ADD COLUMN asks_first INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE keys ADD COLUMN used_at INTEGER;  -- At the gateway, whose calls the audit does not have.
 
   CREATE TABLE approvals (
     job_id INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,

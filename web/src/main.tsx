@@ -8,7 +8,7 @@ import { Consent } from './pages/consent';
 import { ChoosePassword, ConfirmEmail, Doorway, SignIn } from './pages/sign-in';
 import { Shell } from './shell';
 import { Load } from './ui/basics';
-import { Overlay, close } from './ui/overlay';
+import { Overlay, clear } from './ui/overlay';
 
 /** Null when nobody is signed in. A script cannot see the session's cookie, so it remembers that there is one. */
 function useAccount(): Loaded<Account | null> {
@@ -16,7 +16,7 @@ function useAccount(): Loaded<Account | null> {
   useEffect(() => {
     function forget(): void {
       localStorage.removeItem('signedIn');
-      close();
+      clear();
       setState({ data: null });
     }
     function load(): void {
@@ -36,7 +36,7 @@ function useAccount(): Loaded<Account | null> {
 function App(): JSX.Element {
   const address = useAddress();
   const account = useAccount();
-  useEffect(close, [address.pathname]);
+  useEffect(clear, [address.pathname]);
   if (address.pathname === '/choose-password') return <ChoosePassword token={address.hash.slice(1)} />;
   if (address.pathname === '/confirm-email') return <ConfirmEmail token={address.hash.slice(1)} />;
   if (account.data === null) return <SignIn />;

@@ -36,8 +36,7 @@ Checkup::Checkup(const Platform& platform, Site site, std::string token)
     if (text_of(post).starts_with('/')) {
       before_.pages.insert(before_.pages.begin() + 1, {"a post", text_of(post)});
     }
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): a site that is broken already has no post to lose.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a broken site has no post to lose.
   }
   before_ = look();
 }

@@ -49,7 +49,7 @@ hosting::Backup restorable_backup(const Call& call, std::int64_t id);
 Object describe_copy(const hosting::Copy& copy, const hosting::Backup& backup,
                      const hosting::Destination& destination);
 /// The words of a call {args, stdin} to WP-CLI. Throws a 400 Error.
-Strings checked_wp_words(const Object& call, bool as_job);
+Strings checked_wp_words(const Object& call, bool is_job);
 /// What wordpress.org's API for plugins answers. Throws a 502 Error, with `hint`.
 Json ask_directory(const Call& call, const std::string& action, http::Query query, const std::string& hint);
 

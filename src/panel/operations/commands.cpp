@@ -156,12 +156,12 @@ const std::string rest_inputs = R"({
 
 }  // namespace
 
-Strings checked_wp_words(const Object& call, bool as_job) {
+Strings checked_wp_words(const Object& call, bool is_job) {
   Strings words = without_wp(texts_of(at(call, "args")));
   if (text_of(at(call, "stdin")).size() > max_stdin_bytes) {
     throw Error(400, "stdin is over 64 KiB.", "Save it as a file, and name that.");
   }
-  if (as_job) refuse_godmode_wait(words);
+  if (is_job) refuse_godmode_wait(words);
   return words;
 }
 

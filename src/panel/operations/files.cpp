@@ -234,6 +234,7 @@ Declarations file_operations() {
        .body = inputs({from, to}),
        .required = {"from", "to"},
        .returns = "{entry, changeId}",
+       .asks = true,
        .handler = [](Call& call) { return change(call, "copy", call.body()); }},
       {.endpoint = "POST /api/sites/:slug/files/delete",
        .summary = "Delete files and folders: all of them, or none if a path is wrong.",

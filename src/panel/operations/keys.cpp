@@ -71,7 +71,7 @@ Object describe_key(const Call& call, const Key& key) {
           {"state", key.state()},
           {"createdAt", key.created_at},
           {"expiresAt", or_null(key.expires_at)},
-          {"lastUsedAt", or_null(call.services().audit.last_use(key.id))}};
+          {"lastUsedAt", or_null(std::max(key.used_at, call.services().audit.last_use(key.id)))}};
 }
 
 Key with_rights(const Call& call, Key key) {

@@ -92,6 +92,8 @@ describe('the panel', () => {
       ['PATCH', '/api/mcp/connections/1', { access: 'full', askFirst: false }],
       ['POST', '/api/backup-destinations', { name: 'a', provider: 'ftp', config: {}, secrets: { pass: password } }],
       ['PUT', '/api/settings', {}],
+      ['POST', `${site.path}/files/copy`, { from: 'runs.txt', to: 'runs.php' }],
+      ['POST', `${site.path}/wp/plugins`, { source: { kind: 'wporg', slug: 'file-manager' } }],
     ];
     for (const call of calls) await held(...call, full);
     assert.ok(!JSON.stringify(await pending()).includes(password));
@@ -153,7 +155,8 @@ describe('the panel', () => {
 describe('the gateway', async () => {
   const gateway = (key) => panel.platen.httpClient(panel.server.mcpUrl, { token: key });
   const client = await gateway(token);
-  const newPost = async (title) => (await client.ability('blu-add-post', { title, content: 'Low', status: 'publish' })).message.id;
+  const newPost = async (title) =>
+    (await client.ability('blu-add-post', { title, content: 'Low', status: 'publish' })).message.id;
   const statusOf = async (id) => (await site.wp('post', 'get', String(id), '--field=post_status')).trim();
   const raw = (method, route, data) => ['blu-run-api-function', { method, route, data }];
 

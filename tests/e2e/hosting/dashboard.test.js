@@ -107,7 +107,7 @@ test('an assistant’s edit is seen, read as a diff and undone, and so is a run 
   await press(page, 'Undo all 2');
   await submit('Undo');
   await shows(/ana\s*made 3 changes/);
-  assert.equal((await site.wp('post', 'get', String(id), '--field=post_status')).trim(), 'trash');
+  assert.equal((await assistant.ability('blu-get-page', { id })).statusCode, 404);
 
   await assistant.ability('blu-update-post', { id: 1, title: hostile });
   await site.wp('post', 'update', '1', '--post_title=By hand');

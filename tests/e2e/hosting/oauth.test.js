@@ -73,7 +73,10 @@ describe('the official client', () => {
       }
       assert.deepEqual(await titles(), ['harbour']);
       const { window, connections } = await state();
-      const { id, access, sites, askFirst, approvedBy, redirectHost } = connections.find((one) => one.name === name);
+      const { id, access, sites, askFirst, approvedBy, redirectHost, lastUsedAt } = connections.find(
+        (one) => one.name === name,
+      );
+      assert.ok(lastUsedAt > 0);
       assert.deepEqual(
         [window, access, sites, askFirst, approvedBy, redirectHost],
         [null, 'manage', ['harbour'], true, 'ana', '127.0.0.1'],
@@ -304,6 +307,15 @@ describe('tokens', () => {
       assert.equal((await postForm(`${panel.url}/oauth/revoke`, { token: revoked })).status, 200);
     assert.equal(await statusAt('/mcp', tokens), 401);
   });
+});
+
+test('an app cannot take the name of a person, a key or Platen', async () => {
+  for (const client_name of ['ANA', 'tests', 'Platen']) {
+    await openWindow();
+    ({ client_id } = await register({ client_name, redirect_uris: [redirect_uri] }));
+    await consent();
+    assert.equal((await state()).connections.at(-1).name, `${client_name} (2)`);
+  }
 });
 
 test('with mcpEnabled off, the paths of OAuth are 404', async (t) => {

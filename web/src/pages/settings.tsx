@@ -87,7 +87,7 @@ export function Settings(): JSX.Element {
     <Page title="Settings" intro="These apply at once. Addresses and ports are in platen.toml, on the server.">
       <Load from={useData<{ settings: Stored }>('/settings')}>
         {({ settings }) => (
-          <div class="columns">
+          <div class="stacks">
             {Object.entries(groups).map(([title, fields]) => (
               <Card key={title} title={title}>
                 <Form

@@ -87,6 +87,9 @@ export function SignIn(): JSX.Element {
   }
   return (
     <Doorway key={step} title="Sign in">
+      {!isSecureContext && (
+        <Notice>A session needs HTTPS beyond the server itself. Set server.url, and open that.</Notice>
+      )}
       <Form
         fields={[
           { name: 'username', label: 'User name', autocomplete: 'username' },

@@ -13,7 +13,7 @@ const languages: Record<string, () => Extension> = { php, html: php, css, js: ja
 
 const look = [
   EditorView.theme({
-    '&': { height: '60vh', fontSize: '0.8125rem' },
+    '&': { height: 'max(16rem, 100dvh - 22rem)', fontSize: '0.8125rem' },
     '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.6' },
     '.cm-content': { caretColor: 'var(--text)' },
     '.cm-gutters, .cm-panels': { background: 'var(--sunken)', color: 'var(--quiet)', border: 'none' },

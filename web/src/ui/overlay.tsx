@@ -20,6 +20,10 @@ let setNews: (news: { text: string; isBad?: boolean } | null) => void;
 export const show = (title: string, content: ComponentChildren, wide = false): void =>
   setShown((current = { title, content, wide }));
 export const close = (): void => setShown((current = null));
+export function clear(): void {
+  close();
+  setNews(null);
+}
 export const tell = (text: string): void => setNews({ text });
 
 /** A form in the dialog, which closes when that succeeds, unless it has shown something else. */
@@ -59,8 +63,9 @@ interface ActionProps extends Parent {
 /** A button that is busy while it runs, and tells what went wrong. */
 export function Action({ run, icon: Icon, kind, label, children }: ActionProps): JSX.Element {
   const [isBusy, setBusy] = useState(false);
-  async function onClick(): Promise<void> {
-    if (isBusy) return;
+  async function onClick(event: MouseEvent): Promise<void> {
+    // By the second half of a double click, another button may have moved here.
+    if (isBusy || event.detail > 1) return;
     setBusy(true);
     try {
       const work = run();

@@ -19,7 +19,7 @@ export function rightsFields(sites: Site[] | null, key?: Key): Field[] {
     },
     {
       ...{ name: 'sites', label: 'Chosen sites', type: 'several', value: key?.sites },
-      options: sites?.map(({ slug, title }) => [slug, title, slug]),
+      options: sites?.map(({ slug, title, primaryDomain }) => [slug, title, primaryDomain]),
       when: (values) => values.text('reach') === 'some',
     },
   ];

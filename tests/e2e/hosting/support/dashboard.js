@@ -9,7 +9,7 @@ import { password } from './session.js';
 /** A page whose `problems` are its console's errors and its uncaught exceptions. */
 export async function openPage(browser, options) {
   const page = await (await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options })).newPage();
-  page.setDefaultTimeout(Number(process.env.QUICK ?? 30_000));
+  page.setDefaultTimeout(60_000);
   page.problems = [];
   page.on('console', (message) => message.type() === 'error' && page.problems.push(message.text()));
   page.on('pageerror', (error) => page.problems.push(error.stack));

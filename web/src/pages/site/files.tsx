@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 
 import { api, send, upload, useData, withQuery } from '../../lib/api';
 import { bytes } from '../../lib/format';
-import { Card, Empty, Load, Notice, When } from '../../ui/basics';
+import { Empty, Load, Notice, When } from '../../ui/basics';
 import { Action, ask } from '../../ui/overlay';
 import { Pager, Table, pageSize } from '../../ui/table';
 import { FileEditor } from './file-editor';
@@ -115,7 +115,7 @@ export function Files({ site, query }: TabProps): JSX.Element {
   const path = file ?? query.get('folder') ?? '';
   const parts = [site.slug, ...path.split('/').filter(Boolean)];
   return (
-    <Card>
+    <section class="card files">
       <nav class="crumbs" aria-label="Folders">
         {parts.slice(0, -1).map((name, index) => (
           <a key={index} href={withQuery(files, { folder: parts.slice(1, index + 1).join('/') })}>
@@ -129,6 +129,6 @@ export function Files({ site, query }: TabProps): JSX.Element {
       ) : (
         <FolderView key={path} files={files} folder={path} />
       )}
-    </Card>
+    </section>
   );
 }
