@@ -30,7 +30,11 @@ async function contender(stage, browser, sites, changes) {
   const showing = (path, total) => ({
     async run() {
       await page.goto(panel.url + path);
-      return (await page.waitForFunction(`document.querySelector('.pager span')?.textContent`)).jsonValue();
+      return page.evaluate(async () => {
+        const pager = () => globalThis.document.querySelector('.pager span');
+        while (!pager()) await new Promise(globalThis.requestAnimationFrame);
+        return pager().textContent;
+      });
     },
     check: (text) => assert.equal(text, `1–50 of ${total.toLocaleString('en')}`),
   });
