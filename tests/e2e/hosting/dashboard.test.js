@@ -102,7 +102,7 @@ test('an assistant’s edit is seen, read as a diff and undone, and so is a run 
 
   await press(page.getByRole('listitem').filter({ hasText: 'Hello world' }), 'Undo');
   await submit('Undo');
-  await shows('Undone.');
+  await shows(/^Undone\.$/);
   assert.equal(await title(), 'Hello world!');
   await press(page, 'Undo all 2');
   await submit('Undo');
@@ -120,7 +120,7 @@ test('an assistant’s edit is seen, read as a diff and undone, and so is a run 
   await press(page.getByRole('listitem').first(), 'Undo');
   await submit('Undo');
   await submit('Overwrite and undo');
-  await shows('Undone.');
+  await shows(/^Undone\.$/);
   expectRefusal(409);
   assert.equal(await title(), 'Hello world!');
 });
@@ -295,6 +295,7 @@ test('a destination is added, and its passphrase asked about until it is stored'
   await press(page, 'Store it now');
   await submit('I have stored it');
   await page.getByText('Store it now').waitFor({ state: 'detached' });
+  await page.getByText(/^[1-9]\d* backups?, /).waitFor({ timeout: 120_000 });
   await press(page, 'Pause');
   await shows('Paused');
 });
@@ -341,6 +342,9 @@ test('a second factor is set up from its QR code, and then asked for', async () 
   await shows('Your recovery codes');
   await press(dialog, 'Close');
   await press(page, 'Sign out');
+  await shows('Forgot your password?');
+  // A reading that was under way as the session ended is refused.
+  page.problems = page.problems.filter((text) => !text.includes('status of 401'));
   await signIn(page, 'ana');
   await fill(page, { Code: app.generate({ timestamp: Date.now() + 30_000 }) });
   await press(page, 'Sign in');
