@@ -53,8 +53,8 @@ std::vector<Operation> gather() {
       {"schedules", schedule_operations()}, {"jobs", job_operations()},
       {"changes", change_operations()},     {"panel", panel_operations()},
       {"panel", key_operations()},          {"mcp", connection_operations()},
-      {"approvals", approval_operations()}, {"auth", sign_in_operations()},
-      {"users", account_operations()}};
+      {"mcp", consent_operations()},        {"approvals", approval_operations()},
+      {"auth", sign_in_operations()},       {"users", account_operations()}};
   std::vector<Operation> all;
   for (const auto& [group, declarations] : groups) {
     for (const Declaration& declaration : declarations) {

@@ -23,6 +23,7 @@ Declarations inventory_operations();
 Declarations job_operations();
 Declarations key_operations();
 Declarations connection_operations();
+Declarations consent_operations();
 Declarations approval_operations();
 Declarations sign_in_operations();
 Declarations account_operations();
