@@ -10,7 +10,6 @@ namespace {
 
 constexpr std::size_t steps_named = 3;
 
-/// Such as `update post 5 "Tide tables": title, status`.
 Array diff_of_steps(const std::vector<Step>& steps) {
   Array diff;
   for (const Step& step : steps) {

@@ -14,10 +14,6 @@ namespace {
 
 using access::Account;
 
-access::Accounts& accounts_of(const Call& call) {
-  return call.services().gate.accounts;
-}
-
 Account account_of(const Call& call) {
   return accounts_of(call).get(call.number("id").value());
 }

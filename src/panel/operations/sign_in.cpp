@@ -15,10 +15,6 @@ namespace {
 using access::Account;
 using access::Ticket;
 
-access::Accounts& accounts_of(const Call& call) {
-  return call.services().gate.accounts;
-}
-
 Reply with_cookie(const Call& call, Reply reply, Ticket ticket, const std::string& token) {
   reply.headers.add("Set-Cookie",
                     gate::cookie_for(call.request().headers, call.platform().settings, ticket, token));

@@ -4,6 +4,10 @@
 
 namespace platen::panel {
 
+inline access::Accounts& accounts_of(const Call& call) {
+  return call.services().gate.accounts;
+}
+
 Object describe_account(const Call& call, const access::Account& account);
 /// The token of the caller's session, or "".
 std::string session_token(const Call& call);
