@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(platen VERSION 0.1.0 LANGUAGES CXX)
 
 option(PLATEN_TESTS "Build the tests" OFF)
+set(PLATEN_COMMIT "" CACHE STRING "The commit that a release is built from")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,8 +17,8 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library geoip gumbo libarchive libcrypto libcurl libmagic liboath libqrencode libseccomp libsodium libutf8proc
-    re2 spdlog sqlite3)
+foreach(library geoip gumbo libarchive libcrypt libcrypto libcurl libmagic liboath libpq libqrencode libseccomp
+    libsodium libutf8proc re2 spdlog sqlite3)
   pkg_check_modules(${library} REQUIRED ${library})
 endforeach()
 
@@ -35,14 +36,16 @@ target_link_libraries(platen_base PUBLIC Boost::json fmt::fmt)
 target_precompile_headers(platen_base PRIVATE
   <boost/json.hpp> <fmt/format.h> <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
   <optional> <set> <string> <vector>)
-set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS PLATEN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
+  "PLATEN_VERSION=\"${PROJECT_VERSION}\";PLATEN_COMMIT=\"${PLATEN_COMMIT}\"")
 set_source_files_properties(src/base/schema.cpp PROPERTIES COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1)
 set_source_files_properties(src/base/log.cpp PROPERTIES COMPILE_OPTIONS "${spdlog_CFLAGS_OTHER}"
   SKIP_PRECOMPILE_HEADERS ON)
 
 platen_layer(content USES base LINKS ${gumbo_LIBRARIES} ${libutf8proc_LIBRARIES} ${re2_LIBRARIES})
 platen_layer(http USES base LINKS ${libcurl_LIBRARIES})
-platen_layer(store USES base LINKS ${sqlite3_LIBRARIES})
+platen_layer(store USES base LINKS ${libpq_LIBRARIES} ${re2_LIBRARIES} ${sqlite3_LIBRARIES})
+target_include_directories(platen_store SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 platen_layer(mcp USES http store)
 platen_layer(wordpress USES content http LINKS ${libmagic_LIBRARIES})
 platen_layer(access USES http store LINKS ${libcrypto_LIBRARIES} ${liboath_LIBRARIES} ${libqrencode_LIBRARIES})
@@ -53,7 +56,7 @@ platen_layer(host USES http LINKS ${geoip_LIBRARIES} ${libarchive_LIBRARIES} ${l
 platen_assets(host)
 platen_layer(sites USES store wordpress)
 platen_layer(changes USES sites)
-platen_layer(hosting USES changes host jobs)
+platen_layer(hosting USES changes host jobs LINKS ${libcrypt_LIBRARIES} ${libcrypto_LIBRARIES} resolv)
 platen_layer(gate USES access changes jobs)
 platen_layer(gateway USES gate mcp)
 platen_layer(panel USES gate hosting mcp)

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 
 import { startBrowser } from '../tests/e2e/hosting/support/browser.js';
 import { openPage, signIn } from '../tests/e2e/hosting/support/dashboard.js';
-import { newAccount, sql } from '../tests/e2e/hosting/support/session.js';
+import { newAccount } from '../tests/e2e/hosting/support/session.js';
 import { bounded, compared } from './support/figures.js';
 import { panelWithSites } from './support/many-sites.js';
 import { race } from './support/measure.js';
@@ -12,13 +12,11 @@ import { race } from './support/measure.js';
 async function contender(stage, browser, sites, changes) {
   const panel = await panelWithSites(stage, sites);
   await panel.platen.cli(['call', 'blu-update-post', '{"id": 1, "title": "Tides"}', '--site', 'harbour']);
-  await sql(
-    panel,
-    `BEGIN; INSERT INTO changes SELECT value, 1 + value / 10 % ${sites}, made_at, actor, user_id, ability
+  await panel.platen
+    .sql(`BEGIN; INSERT INTO changes SELECT value, 1 + value / 10 % ${sites}, made_at, actor, user_id, ability
        FROM generate_series(2, ${changes}), changes WHERE id = 1;
      INSERT INTO steps SELECT value, value, undoes, outcome, action, kind, collection, item, title, no_undo, fields
-       FROM generate_series(2, ${changes}), steps WHERE id = 1; COMMIT;`,
-  );
+       FROM generate_series(2, ${changes}), steps WHERE id = 1; COMMIT;`);
   await newAccount(panel, 'ana');
   const page = await openPage(browser);
   await page.goto(`${panel.url}/sites`);

@@ -25,6 +25,6 @@ export async function panelWithSites(stage, count) {
   for (const key of ['uptime', 'wp-cron', 'stats', 'traffic'])
     await panel.ok('PATCH', `/api/schedules/${key}`, { body: { enabled: false } });
   const input = `BEGIN; ${Array.from({ length: count - 1 }, (_, index) => records(index + 2)).join('')} COMMIT;`;
-  await succeed('sqlite3', ['-bail', '-cmd', '.timeout 10000', join(panel.dataDir, 'platen.db')], { input });
+  await panel.platen.sql(input);
   return panel;
 }

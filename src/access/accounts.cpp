@@ -82,7 +82,8 @@ Account Accounts::get(std::int64_t id) {
 }
 
 std::optional<Account> Accounts::named(const std::string& username) {
-  return first_of(database_.run("SELECT * FROM accounts WHERE username = $1", {trim(username)}));
+  return first_of(
+      database_.run("SELECT * FROM accounts WHERE lower(username) = lower($1)", {trim(username)}));
 }
 
 void Accounts::require_free(const std::string& username, std::int64_t own_id) {
@@ -102,10 +103,10 @@ Account Accounts::create(const std::string& username, const std::optional<std::s
   Account account;
   database_.transaction([&] {
     require_free(trim(username), 0);
-    account =
-        *first_of(database_.run("INSERT INTO accounts (username, password_hash, created_at, is_owner) "
-                                "VALUES ($1, $2, $3, NOT EXISTS (SELECT 1 FROM accounts)) RETURNING *",
-                                {trim(username), hash, now()}));
+    account = *first_of(database_.run(
+        "INSERT INTO accounts (username, password_hash, created_at, is_owner) "
+        "VALUES ($1, $2, $3, CASE WHEN EXISTS (SELECT 1 FROM accounts) THEN 0 ELSE 1 END) RETURNING *",
+        {trim(username), hash, now()}));
   });
   return account;
 }

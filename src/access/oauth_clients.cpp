@@ -91,8 +91,8 @@ std::optional<ConnectWindow> OauthClients::window() {
 
 void OauthClients::open_window() {
   database_.run(
-      "INSERT INTO connect_window VALUES (1, $2, NULL) ON CONFLICT DO UPDATE SET expires_at = $2, "
-      "client = iif(expires_at > $1, client, NULL)",
+      "INSERT INTO connect_window VALUES (1, $2, NULL) ON CONFLICT (id) DO UPDATE SET expires_at = $2, "
+      "client = CASE WHEN connect_window.expires_at > $1 THEN connect_window.client END",
       {now(), now() + millis(10min)});
 }
 

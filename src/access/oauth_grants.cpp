@@ -61,7 +61,7 @@ std::string OauthGrants::grant(const Consent& consent, Key rights) {
   // An app chooses its name, and must not pass for someone else in the journal or the jobs.
   const auto is_taken = [&](const std::string& name) {
     return contains({"platen", "cli", "stdio"}, lower(name)) || keys_.active_key(name) ||
-           database_.number("SELECT 1 FROM accounts WHERE username = $1", {name});
+           database_.number("SELECT 1 FROM accounts WHERE lower(username) = lower($1)", {name});
   };
   std::string code;
   database_.transaction([&] {

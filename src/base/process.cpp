@@ -11,6 +11,9 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <future>
+#include <semaphore>
+#include <thread>
 
 #include "base/descriptor.h"
 #include "base/files.h"
@@ -109,6 +112,19 @@ class Child {
 
   bool is_talking() const { return outputs_[0] || outputs_[1]; }
 
+  bool is_silent() const {
+    pollfd watched{.fd = outputs_[0].number(), .events = POLLIN};
+    return poll(&watched, 1, 0) == 0;
+  }
+
+  int finish(const Streams& streams) {
+    while (is_talking()) {
+      if (streams.cancelled && streams.cancelled()) throw Interrupted();
+      exchange(streams);
+    }
+    return wait();
+  }
+
   /// Passes on what is ready in each direction, or waits a moment.
   void exchange(const Streams& streams) {
     if (input_ && sent_ == unsent_.size()) {
@@ -152,12 +168,44 @@ class Child {
 }  // namespace
 
 int run_command(const Command& command, const Streams& streams) {
-  Child child(command);
-  while (child.is_talking()) {
-    if (streams.cancelled && streams.cancelled()) throw Interrupted();
-    child.exchange(streams);
+  return Child(command).finish(streams);
+}
+
+/// A child is killed when the thread that made it ends, so it gets a thread that lasts.
+struct Started::Parts {
+  std::binary_semaphore released{0};
+  std::jthread parent;
+  std::unique_ptr<Child> child;
+
+  ~Parts() {
+    child.reset();
+    released.release();
   }
-  return child.wait();
+};
+
+Started::Started(const Command& command) : parts_(std::make_unique<Parts>()) {
+  std::packaged_task start([&] { return std::make_unique<Child>(command); });
+  auto started = start.get_future();
+  parts_->parent = std::jthread([&released = parts_->released, task = std::move(start)]() mutable {
+    task();
+    released.acquire();
+  });
+  parts_->child = started.get();
+}
+
+Started::~Started() = default;
+
+bool Started::is_silent() const {
+  return parts_->child->is_silent();
+}
+
+int Started::finish(const Streams& streams) {
+  try {
+    return parts_->child->finish(streams);
+  } catch (...) {
+    parts_->child.reset();
+    throw;
+  }
 }
 
 void run_or_throw(const std::string& attempt, const Command& command, Streams streams) {

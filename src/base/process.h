@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "base/error.h"
@@ -26,6 +27,22 @@ class Interrupted : public Error {
 /// Runs a command to its end and returns its exit code, which is 128 and up for a signal. When cancelled,
 /// it ends the command's process group and throws Interrupted.
 int run_command(const Command& command, const Streams& streams);
+
+/// A command that is started before its input is known.
+class Started {
+ public:
+  explicit Started(const Command& command);
+  ~Started();
+
+  /// Whether it has neither said anything nor ended.
+  bool is_silent() const;
+  /// As run_command().
+  int finish(const Streams& streams);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
 
 /// The same, for a command that must succeed. Otherwise throws an Error that begins "Cannot `attempt`", and
 /// has what the command said under the key "output".

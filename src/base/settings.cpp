@@ -144,12 +144,24 @@ const std::vector<Setting>& describe_settings() {
       {"hosting.acme_directory", &S::acme_directory, "The certificate authority."},
       {"hosting.acme_root", &S::acme_root,
        "A PEM file to trust for its own address, if that is a private one."},
+      {"hosting.sftp_port", &S::sftp_port, "Where SFTP listens, on a server that has a login."},
+      {"hosting.ftps_port", &S::ftps_port, "Where FTP with explicit TLS listens."},
+      {"hosting.passive_port", &S::passive_port, "The first of the 100 ports for its transfers."},
+      {"hosting.resolver", &S::resolver,
+       "The IPv4 address of a DNS server for mail and for checks of records, in place of the machine's."},
+      {"hosting.cloudflare", &S::cloudflare, "The address of Cloudflare's API."},
+      {"database.url", &S::database_url,
+       "The store in PostgreSQL, as `postgresql://USER:PASSWORD@HOST/DATABASE`. Without it, SQLite in the "
+       "data folder."},
       {"feeds.wordpress_org", &S::wordpress_org,
        "The API of wordpress.org, or a mirror of it. Hosted sites ask it too."},
       {"feeds.vulnerabilities", &S::vulnerability_feed, "A service with the API of WPVulnerability."},
       {"feeds.recipes", &S::recipe_catalog,
        "The URL of a catalog of recipes, with its signature at `URL.sig`."},
       {"feeds.recipes_key", &S::recipe_key, "The Ed25519 public key that signs it, in PEM or base64."},
+      {"feeds.releases", &S::release_feed,
+       "The URL of the manifest of Platen's newest release, with its signature at `URL.sig`."},
+      {"feeds.releases_key", &S::release_key, "The Ed25519 public key that signs it, in PEM or base64."},
       {"limits.request_megabytes", &S::request_megabytes, "The largest HTTP body or stdio line."},
       {"limits.request_seconds", &S::request_seconds,
        "How long a client may take to send a request or take an answer, or may sit idle."},
@@ -188,6 +200,16 @@ Settings load_settings(const std::filesystem::path& file) {
   }
   settings.url = checked_origin(settings.url);
   return settings;
+}
+
+void remove_section(const std::filesystem::path& file, std::string_view section) {
+  if (!std::filesystem::exists(file)) return;
+  toml::table table = read_toml(file);
+  if (table.erase(section) == 0) return;
+  std::ostringstream text;
+  text << table << "\n";
+  std::filesystem::remove(file);
+  create_private_file(file, text.str());
 }
 
 }  // namespace platen

@@ -41,11 +41,20 @@ struct Settings {
   std::int64_t https_port = 443;
   std::string acme_directory = "https://acme-v02.api.letsencrypt.org/directory";
   std::string acme_root;
+  std::int64_t sftp_port = 2222;
+  std::int64_t ftps_port = 2121;
+  std::int64_t passive_port = 61000;
+  std::string resolver;
+  std::string cloudflare = "https://api.cloudflare.com/client/v4";
+
+  std::string database_url;
 
   std::string wordpress_org = "https://api.wordpress.org";
   std::string vulnerability_feed = "https://www.wpvulnerability.net";
   std::string recipe_catalog;
   std::string recipe_key;
+  std::string release_feed;
+  std::string release_key;
 
   std::int64_t request_megabytes = 32;
   std::int64_t request_seconds = 60;
@@ -78,5 +87,8 @@ const std::vector<Setting>& describe_settings();
 
 /// Reads `file`, if it exists, and then the environment. Throws an Error that names a wrong setting.
 Settings load_settings(const std::filesystem::path& file);
+
+/// Rewrites `file` without one of its sections, if it has that.
+void remove_section(const std::filesystem::path& file, std::string_view section);
 
 }  // namespace platen

@@ -30,4 +30,9 @@ Source file_source(const std::filesystem::path& file);
 /// Keeps the first `limit` bytes in `text`, which must outlive it.
 Sink append_to(std::string& text, std::size_t limit);
 
+/// Runs `produce` on a thread of its own, and gives what it writes to `consume` as its input. When either
+/// fails the other is stopped, and the first failure is thrown.
+void pipe_between(const std::function<void(const Streams&)>& produce,
+                  const std::function<void(const Streams&)>& consume, const Cancelled& cancelled);
+
 }  // namespace platen

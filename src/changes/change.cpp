@@ -132,6 +132,7 @@ void record(Change& change, Draft& draft, const Entry& entry) {
 }  // namespace
 
 Reply Change::write(Write write) {
+  if (!options_.dry_run) journal_.require_open();
   Draft draft = draft_of(site_, std::move(write));
   const auto turn = options_.dry_run ? nullptr : take_turn(*this, draft.step);
   Reply current = read(site_, draft);

@@ -56,8 +56,10 @@ std::vector<Entry> entries_from(const std::vector<store::Row>& rows) {
 }
 
 constexpr const char* listed =
-    "FROM changes WHERE site_id IN (SELECT value FROM json_each($1)) AND id BETWEEN coalesce($2, 0) AND "
-    "coalesce($2, 1 << 62) AND made_at BETWEEN $3 AND coalesce($4, made_at) AND $5 IN ('', actor)";
+    "FROM changes WHERE site_id IN (SELECT CAST(value AS BIGINT) FROM json_each($1)) AND id BETWEEN "
+    "coalesce($2, 0) AND "
+    "coalesce($2, 9223372036854775807) AND made_at BETWEEN $3 AND coalesce($4, made_at) AND $5 IN ('', "
+    "actor)";
 
 std::string fenced(const Strings& names) {
   return "|" + join(names, "|") + "|";
@@ -99,8 +101,10 @@ std::int64_t Journal::add(const Entry& entry, const std::function<void(std::int6
   std::int64_t id = 0;
   database_.transaction([&] {
     id = database_
-             .number("INSERT INTO changes VALUES (NULL, $1, $2, $3, $4, $5) RETURNING id",
-                     {entry.site_id, now(), entry.actor, entry.user_id, entry.ability})
+             .number(
+                 "INSERT INTO changes (site_id, made_at, actor, user_id, ability) VALUES ($1, $2, $3, $4, "
+                 "$5) RETURNING id",
+                 {entry.site_id, now(), entry.actor, entry.user_id, entry.ability})
              .value();
     add_details(id);
     prune(id);
@@ -131,7 +135,8 @@ bool Journal::drop(const Step& step) {
 
 std::vector<Entry> Journal::find(const Search& search) {
   return entries_from(database_.run(
-      "SELECT * FROM changes WHERE site_id = $1 AND id BETWEEN coalesce($2, 0) AND coalesce($2, 1 << 62) "
+      "SELECT * FROM changes WHERE site_id = $1 AND id BETWEEN coalesce($2, 0) AND coalesce($2, "
+      "9223372036854775807) "
       "AND id NOT IN (SELECT change_id FROM file_changes) AND made_at >= $3 AND $4 IN ('', actor) "
       "AND NOT EXISTS (SELECT 1 FROM steps WHERE change_id = changes.id AND "
       "instr(CASE user_id WHEN $5 THEN $6 ELSE $7 END, '|' || kind || '|') = 0) ORDER BY id DESC",

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "changes/step.h"
 #include "store/leases.h"
+#include "store/maintenance.h"
 
 namespace platen::changes {
 
@@ -80,6 +81,8 @@ class Journal {
   /// The largest file that a step keeps.
   std::size_t max_file_bytes() const;
   store::Leases& leases() { return leases_; }
+  /// Throws a 503 Error while a record could be lost to an update of Platen.
+  void require_open() { store::refuse_during_maintenance(database_); }
 
  private:
   Millis oldest_kept() const;

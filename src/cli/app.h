@@ -7,6 +7,12 @@
 
 namespace platen::cli {
 
+/// What `platen database move` leaves in the data folder.
+inline constexpr const char* moved_store = "platen.db.moved";
+
+/// Throws a 409 Error if the settings would lead to an empty store beside one that is in use.
+store::Location store_location(const std::filesystem::path& data_folder, const Settings& settings);
+
 /// The program's parts, wired together over one data folder.
 struct App {
   /// Makes the folder and its store if they are missing.
@@ -16,40 +22,40 @@ struct App {
   gate::Caller local_caller(const std::string& name, access::Level level, const std::string& slug,
                             const Strings& folders = {}) const;
   /// Runs the stored jobs for as long as it lasts, unless another process does.
-  jobs::Runner job_runner(jobs::Runner::Tenure tenure);
+  jobs::Runner job_runner(jobs::Tenure tenure);
   void tidy();
 
   std::filesystem::path folder;
   Settings settings;
-  store::Database database{folder / "platen.db"};
+  store::Database database{store_location(folder, settings)};
   SecretBox secrets{folder / "secret.key"};
-  http::Client http{settings};
+  hosting::Preferences preferences{database, secrets};
+  hosting::Servers servers;
+  http::Client http{settings, [this](const std::string& via) { return servers.tunnel_for(via); }};
   access::Keys keys{database};
   sites::Sites sites{database, secrets};
   sites::Connections connections{http, settings};
   changes::Journal journal{database, settings};
-  jobs::Queue queue{database, secrets, folder / "jobs.bell"};
+  jobs::Queue queue{database, secrets};
   access::Accounts accounts{database, secrets};
   access::OauthClients clients{database, http};
   access::OauthGrants grants{database, keys};
   gate::Approvals approvals{database, secrets, queue};
   gate::Services services{settings, http, keys, sites, connections, journal, accounts, grants, approvals};
 
-  host::Host host;
   hosting::Records records{database};
   hosting::Backups backups{database};
-  hosting::Catalog catalog{database, folder / "plugins"};
-  hosting::Preferences preferences{database, secrets};
+  hosting::Catalog catalog{database};
   gate::Audit audit{database};
   hosting::Platform platform{settings,    database, secrets,     http,   sites,
-                             connections, journal,  host,        queue,  records,
+                             connections, journal,  servers,     queue,  records,
                              backups,     catalog,  preferences, folder, [this] { tidy(); }};
   jobs::Types job_types = hosting::job_types(platform);
 
   panel::Services panel{services, platform, job_types, audit, clients};
 };
 
-/// The XDG data folder for Platen.
+/// The XDG data folder for Platen; or for root, unless that is in use, the package's.
 std::filesystem::path default_data_folder();
 
 }  // namespace platen::cli

@@ -7,6 +7,7 @@
 
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/manual.h"
 #include "cli/terminal.h"
 
 namespace platen::cli {
@@ -48,22 +49,31 @@ class CommandLine {
 
  private:
   using Command = int (*)(App&, const Arguments&);
+  using FolderCommand = int (*)(const std::filesystem::path&, const Arguments&);
 
   std::filesystem::path data_folder() const {
     return given_.data.empty() ? default_data_folder() : std::filesystem::path(given_.data);
   }
 
   CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
-                const Strings& examples, Command command) {
+                const Strings& examples, std::function<int()> action) {
     CLI::App& added = *parent.add_subcommand(name, summary);
     added.footer("Examples:\n  " + join(examples, "\n  "));
-    added.preparse_callback([this, command](std::size_t) {
-      chosen_ = [this, command] {
-        App app(data_folder());
-        return command(app, given_);
-      };
-    });
+    added.preparse_callback([this, chosen = std::move(action)](std::size_t) { chosen_ = chosen; });
     return added;
+  }
+
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
+                const Strings& examples, Command command) {
+    return add(parent, name, summary, examples, [this, command] {
+      App app(data_folder());
+      return command(app, given_);
+    });
+  }
+
+  CLI::App& add(CLI::App& parent, const std::string& name, const std::string& summary,
+                const Strings& examples, FolderCommand command) {
+    return add(parent, name, summary, examples, [this, command] { return command(data_folder(), given_); });
   }
 
   CLI::App& group(const std::string& name, const std::string& summary) {
@@ -92,12 +102,15 @@ class CommandLine {
   void add_site_commands() {
     auto& site = group("site", "Connect WordPress sites, or host new ones");
     auto& create =
-        add(site, "create", "Host a new site on this machine",
+        add(site, "create", "Host a new site",
             {"platen site create shop --admin-email ana@example.com",
              R"(platen site create shop --title "Tide Shop" --admin-user ana --domain shop.example.com)"},
             create_site);
     create.add_option("SLUG", given_.name, "Its permanent name")->required();
     create.add_option("--title", given_.title, "Its title (default: the slug)");
+    create
+        .add_option("--server", given_.server, "The id of its server (default: the panel's defaultServerId)")
+        ->type_name("ID");
     create.add_option("--admin-user", given_.user, "Its administrator (default: admin)")->type_name("NAME");
     create.add_option("--admin-email", given_.email,
                       "Their address (default: the panel's defaultAdminEmail)");
@@ -197,10 +210,16 @@ class CommandLine {
         ->required();
     recovery.callback([this] { chosen_ = [this] { return recover(data_folder(), given_); }; });
 
+    add(group("database", "Choose where the store is"), "move",
+        "Move the store to the PostgreSQL that database.url names",
+        {"platen database move", "platen database move --back"}, move_database)
+        .add_flag("--back", given_.back, "From there to the data folder");
+
     // Platen runs these two itself, so no help lists them.
     add(root_, "run-jobs", "", {}, run_jobs).group("");
     auto& host = *root_.add_subcommand("host")->group("");
     host.add_flag("--files", given_.files);
+    host.add_option("--run", given_.name);
     host.callback(
         [this] { chosen_ = [this] { return answer_as_host(given_.files ? "" : data_folder(), given_); }; });
   }
@@ -271,12 +290,34 @@ class CommandLine {
     add(root_, "doctor", "Say what is wrong with a site or this machine, and how to fix it",
         {"platen doctor", "platen doctor shop", "platen doctor example.com"}, doctor)
         .add_option("SLUG", given_.name, "A connected site, or the address of any site");
-    auto& reference = *root_.add_subcommand("reference", "Print a page of the reference, in Markdown")
-                           ->footer("Examples:\n  platen reference abilities");
+    auto& reference =
+        *root_
+             .add_subcommand("reference",
+                             "Print a page of the reference, the man page, or a shell's completion")
+             ->footer("Examples:\n  platen reference abilities");
     reference.add_option("PAGE", given_.name, "The page")
         ->required()
-        ->check(CLI::IsMember(Strings{"abilities", "api", "settings"}));
-    reference.callback([this] { chosen_ = [this] { return print_reference(given_); }; });
+        ->check(CLI::IsMember(Strings{"abilities", "api", "settings", "man", "bash", "fish", "zsh"}));
+    reference.callback([this] {
+      chosen_ = [this] {
+        return contains({"abilities", "api", "settings"}, given_.name)
+                   ? print_reference(given_)
+                   : print_manual(describe(root_), given_.name);
+      };
+    });
+  }
+
+  static Usage describe(const CLI::App& command) {
+    Usage usage{command.get_name(), command.get_description(), command.get_footer()};
+    for (const CLI::Option* option : command.get_options()) {
+      const bool is_named = option->nonpositional();
+      usage.options.push_back({is_named ? "--" + option->get_lnames().at(0) : option->get_name(),
+                               option->get_description(), is_named && option->get_expected_min() > 0});
+    }
+    for (const CLI::App* inner : command.get_subcommands({})) {
+      if (!inner->get_group().empty()) usage.commands.push_back(describe(*inner));
+    }
+    return usage;
   }
 
   /// An unset variable in a script must not turn `--access "$LEVEL"` into the default.

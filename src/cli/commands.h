@@ -26,6 +26,7 @@ struct Arguments {
   bool wait = false;
   bool panel = false;
   bool files = false;
+  bool back = false;
 
   std::string user;
   std::optional<std::string> user_agent;
@@ -36,6 +37,7 @@ struct Arguments {
   std::string slug;
   std::string dump;
   std::string php;
+  std::optional<std::int64_t> server;
 
   Strings sites;
   std::string expires;
@@ -50,7 +52,9 @@ struct Arguments {
   bool dry_run = false;
 };
 
-int serve(App& app, const Arguments& arguments);
+/// These two may replace the store, so they open it themselves.
+int serve(const std::filesystem::path& folder, const Arguments& arguments);
+int move_database(const std::filesystem::path& folder, const Arguments& arguments);
 int serve_stdio(App& app, const Arguments& arguments);
 int call_ability(App& app, const Arguments& arguments);
 

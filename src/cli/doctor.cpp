@@ -41,12 +41,15 @@ class Findings {
 };
 
 void check_machine(App& app, Findings& findings) {
-  const std::string integrity = text_of(app.database.run("PRAGMA quick_check").front().begin()->value());
+  const std::string integrity =
+      app.database.is_shared() ? "ok"
+                               : text_of(app.database.run("PRAGMA quick_check").front().begin()->value());
   if (integrity != "ok") {
     throw Error(500, "The store is damaged: " + integrity, "Restore platen.db from a backup.");
   }
   app.database.transaction([] {});
-  findings.ok(fmt::format("The store in {} is sound, and can be written.", app.folder.string()));
+  findings.ok(fmt::format("The store in {} is sound, and can be written.",
+                          app.database.is_shared() ? "PostgreSQL" : app.folder.string()));
   if (const auto free = std::filesystem::space(app.folder).available; free < low_space) {
     findings.warn(fmt::format("Its disk has only {} MB free.", free / megabyte),
                   "Free some space: a write that cannot be recorded is not sent.");
@@ -71,9 +74,10 @@ void check_sources(const App& app) {
 void check_hosting(App& app, Findings& findings) {
   Json machine;
   try {
-    machine = app.host.call("machine.examine");
+    machine = app.servers.own_host().call("machine.examine");
   } catch (const Error& error) {
-    if (!app.records.hosted().empty()) throw;
+    if (app.servers.is_here(hosting::first_server) && !app.records.hosted_on(hosting::first_server).empty())
+      throw;
     findings.ok(fmt::format("It is not set up, which the gateway does not need. {}", error.sentences()));
     return;
   }

@@ -19,7 +19,7 @@ JobProcess::JobProcess(const App& app)
 }
 
 int run_jobs(App& app, const Arguments& /*arguments*/) {
-  const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::while_needed);
+  const jobs::Runner runner = app.job_runner(jobs::Tenure::while_needed);
   text_or_input("-");  // Its input ends when the command does, however that happens.
   return 0;
 }

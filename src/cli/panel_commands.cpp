@@ -42,8 +42,9 @@ std::string upload(App& app, const std::filesystem::path& file) {
   if (size == 0) throw Error(400, fmt::format("{} is empty.", file.string()), "Export or download it again.");
   say(fmt::format("Reading {} ({} MB).", file.filename().string(), size / megabyte));
   std::string id = random_uuid();
-  app.host.call("upload.append", {{"name", id}, {"offset", 0}, {"size", size}, {"length", size}},
-                {.input = file_source(file)});
+  app.platform.on(hosting::first_server)
+      .call("upload.append", {{"name", id}, {"offset", 0}, {"size", size}, {"length", size}},
+            {.input = file_source(file)});
   return id;
 }
 
@@ -90,6 +91,7 @@ int create_site(App& app, const Arguments& arguments) {
                 {"title", arguments.title.empty() ? arguments.name : arguments.title},
                 {"adminUser", arguments.user.empty() ? "admin" : arguments.user},
                 {"domains", array_of(arguments.domains)}};
+  if (arguments.server) wishes["serverId"] = *arguments.server;
   if (!arguments.email.empty()) {
     wishes["adminEmail"] = arguments.email;
   } else if (is_blank(app.preferences.get("defaultAdminEmail"))) {
@@ -126,7 +128,8 @@ int import_site(App& app, const Arguments& arguments) {
   if (!arguments.php.empty()) wishes["phpVersion"] = arguments.php;
   const std::shared_ptr<void> discard(nullptr, [&](void*) {
     try {
-      app.host.call("upload.discard", {{"names", Array{at(wishes, "archive"), at(wishes, "dump")}}});
+      app.platform.on(hosting::first_server)
+          .call("upload.discard", {{"names", Array{at(wishes, "archive"), at(wishes, "dump")}}});
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): housekeeping removes them.
     }
   });
@@ -151,7 +154,7 @@ int import_site(App& app, const Arguments& arguments) {
 }
 
 int stop_services(App& app, const Arguments& /*arguments*/) {
-  app.host.call("services.down");
+  app.servers.own_host().call("services.down");
   say("The hosted sites and their services are stopped. `platen serve` starts them again.");
   return 0;
 }
@@ -161,7 +164,13 @@ int answer_as_host(const std::filesystem::path& data_folder, const Arguments& ar
     host::files::serve_files();
   } else {
     const Settings settings = load_settings(data_folder / "platen.toml");
-    host::serve_machine({data_folder / "hosting", settings});
+    make_private_folder(data_folder);
+    const host::Machine machine{data_folder / "hosting", settings};
+    if (arguments.name.empty()) {
+      host::answer_request(std::bind_front(host::act, machine));
+    } else {
+      host::act(machine, arguments.name, {}, {});
+    }
   }
   return 0;
 }

@@ -25,7 +25,7 @@ Object read_destination(App& app, const std::string& file) {
                 "It needs provider, config and secrets, as when the destination was added.");
   }
   Object definition = given->get_object();
-  hosting::check_storage(app.settings, app.host, definition);
+  hosting::check_storage(app.settings, app.servers.own_host(), definition);
   if (is_blank(at(definition, "cryptPassword"))) {
     definition["cryptPassword"] = trim(ask("The destination's passphrase: ", true), "\r\n");
   }
@@ -38,6 +38,10 @@ Object read_destination(App& app, const std::string& file) {
 /// Leaves the panel's files in `draft`, ready to be moved. Returns the sites that are lost, or nothing if an
 /// earlier recovery has only to be finished.
 std::optional<Strings> prepare(const fs::path& folder, const fs::path& draft, const Arguments& arguments) {
+  if (!load_settings(folder / "platen.toml").database_url.empty()) {
+    throw Error(409, "A recovery fills a store in the data folder, and database.url is set.",
+                "Recover without it, and then run `platen database move`.");
+  }
   App app(folder);
   if (!hosting::queue_recoveries(app.platform).empty()) return std::nullopt;
   if (app.database.number("SELECT (SELECT count(*) FROM sites) + (SELECT count(*) FROM keys) + (SELECT "
@@ -56,6 +60,8 @@ std::optional<Strings> prepare(const fs::path& folder, const fs::path& draft, co
   const Json snapshots = hosting::fetch_panel(app.platform, definition, draft);
   // Settings that were written for this machine stand.
   if (fs::exists(folder / "platen.toml")) fs::remove(draft / "platen.toml");
+  // That database may be lost too, or in use.
+  remove_section(draft / "platen.toml", "database");
   return hosting::adopt_store(App(draft).platform, definition, snapshots);
 }
 
@@ -65,9 +71,9 @@ int recover(const fs::path& folder, const Arguments& arguments) {
   const fs::path draft = folder / "recovering";
   const auto lost = prepare(folder, draft, arguments);
   // The store goes last, so that a folder which has it has the rest.
-  for (const char* name : {"secret.key", "platen.toml", "plugins", "platen.db"}) {
+  for (const char* name : {"secret.key", "platen.toml", "platen.db"}) {
     if (!lost || !fs::exists(draft / name)) continue;
-    if (fs::is_directory(draft / name)) fs::remove_all(folder / name);
+
     fs::rename(draft / name, folder / name);
   }
   host::remove_tree(draft);

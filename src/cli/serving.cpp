@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/front_door.h"
 #include "cli/job_process.h"
+#include "cli/switching.h"
 #include "cli/terminal.h"
 #include "gateway/ability.h"
 #include "gateway/caller_tools.h"
@@ -39,9 +40,9 @@ Object parameters_from(const std::string& given) {
   return parameters->get_object();
 }
 
-}  // namespace
-
-int serve(App& app, const Arguments& arguments) {
+void serve_until_stopped(App& app, const Arguments& arguments) {
+  app.platform.restart = [] { kill(getpid(), SIGTERM); };
+  app.servers.is_here(hosting::first_server);  // The first to serve from a new store is on its first server.
   if (!arguments.listen.empty()) app.settings.listen = arguments.listen;
   gateway::built_in_abilities();  // A broken declaration stops the start.
   FrontDoor door(app);
@@ -54,11 +55,11 @@ int serve(App& app, const Arguments& arguments) {
 
   const http::Server server(app.settings.listen, app.settings,
                             [&](const http::Request& request) { return door.handle(request); });
-  const jobs::Runner runner = app.job_runner(jobs::Runner::Tenure::permanent);
+  const jobs::Runner runner = app.job_runner(jobs::Tenure::permanent);
   const auto tasks = [&app, upkeep = hosting::upkeep(app.platform, local_address(server.url()))] {
     auto all = hosting::scheduled_tasks(app.platform);
-    all.push_back(upkeep);
-    return all;
+    std::ranges::move(upkeep(), std::back_inserter(all));
+    return store::is_in_maintenance(app.database) ? std::vector<jobs::Task>() : all;
   };
   const jobs::Scheduler scheduler(app.database, tasks, [&] { return runner.is_in_charge(); });
   print("Listening on " + server.url());
@@ -70,6 +71,17 @@ int serve(App& app, const Arguments& arguments) {
   // Calls under way are finished first, unless a second signal comes.
   pthread_sigmask(SIG_UNBLOCK, &stop, nullptr);
   app.queue.close();
+}
+
+}  // namespace
+
+int serve(const std::filesystem::path& folder, const Arguments& arguments) {
+  switch_release(folder);
+  {
+    App app(folder);
+    serve_until_stopped(app, arguments);
+  }
+  switch_release(folder);
   return 0;
 }
 

@@ -13,11 +13,14 @@ constexpr std::int64_t most_waiting = 50;
 constexpr std::chrono::hours patience{24};
 
 const std::string described =
-    "FROM (SELECT jobs.id, coalesce(verdict, iif(finished_at IS NULL, 'pending', 'withdrawn')) AS status, "
+    "FROM (SELECT jobs.id, coalesce(verdict, CASE WHEN finished_at IS NULL THEN 'pending' ELSE 'withdrawn' "
+    "END) AS status, "
     "summary, "
-    "nullif(site_slug, '') AS siteSlug, key_id AS keyId, created_by AS createdBy, created_at AS createdAt, "
-    "decided_by AS decidedBy, "
-    "decided_at AS decidedAt, sealed_preview AS preview FROM approvals JOIN jobs ON jobs.id = job_id)";
+    "nullif(site_slug, '') AS \"siteSlug\", key_id AS \"keyId\", created_by AS \"createdBy\", created_at AS "
+    "\"createdAt\", "
+    "decided_by AS \"decidedBy\", "
+    "decided_at AS \"decidedAt\", sealed_preview AS preview FROM approvals JOIN jobs ON jobs.id = job_id) AS "
+    "described";
 
 }  // namespace
 

@@ -22,7 +22,8 @@ void Audit::record(const Caller& caller, const Entry& entry) {
   if (!caller.bearer) return;
   try {
     const auto id = database_.number(
-        "INSERT INTO audit VALUES (NULL, $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
+        "INSERT INTO audit (made_at, key_id, key_name, token_prefix, peer, via, method, path, status, "
+        "outcome, duration) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
         {entry.began, caller.bearer->key_id, caller.name, caller.bearer->prefix, caller.bearer->peer,
          entry.via, shorten(entry.method, 16), shorten(valid_utf8(entry.path), 400), entry.status,
          outcome_of(entry.status), now() - entry.began});
@@ -35,9 +36,9 @@ void Audit::record(const Caller& caller, const Entry& entry) {
 Array Audit::find(const Search& search) {
   Array rows;
   for (auto& row :
-       database_.run("SELECT id, made_at AS ts, key_id AS keyId, nullif(key_name, '') AS keyName, "
-                     "token_prefix AS tokenPrefix, peer AS ip, via, method, path, status, outcome, "
-                     "duration AS durationMs" +
+       database_.run("SELECT id, made_at AS ts, key_id AS \"keyId\", nullif(key_name, '') AS \"keyName\", "
+                     "token_prefix AS \"tokenPrefix\", peer AS ip, via, method, path, status, outcome, "
+                     "duration AS \"durationMs\"" +
                          matching + " ORDER BY id DESC LIMIT $7 OFFSET $8",
                      {search.key_id, search.outcome, search.method, lower(search.text), search.since,
                       search.via, search.limit, search.offset})) {

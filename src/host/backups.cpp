@@ -66,6 +66,34 @@ Json take_input(const Machine& machine, const Object& arguments, const Streams& 
   return write_snapshot(repository, scratch.path(), files, arguments, streams.cancelled);
 }
 
+/// Sends all of the backup as a tar, for another server.
+Json pour(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const Scratch scratch(machine);
+  require_space(scratch.path(), integer_of(at(arguments, "sizeBytes")).value_or(0), "sending this backup");
+  Repository(machine, arguments, Use::read)
+      .extract(at(arguments, "backup"), "both", scratch.path(), streams.cancelled);
+  run_or_throw(
+      "pack the backup",
+      Sandbox::caretaker()
+          .show(scratch.path(), "/from")
+          .command({{"tar", "--create", "--format=posix", "--numeric-owner", "--directory=/from", "site"}}),
+      streams);
+  return nullptr;
+}
+
+/// Keeps such a tar as the same backup here.
+Json take_poured(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const Repository repository(machine, arguments, Use::add);
+  const Scratch scratch(machine);
+  require_space(scratch.path(), integer_of(at(arguments, "sizeBytes")).value_or(0) * 2, "the backup");
+  unpack_poured(scratch.path(), streams);
+  const Path site = scratch.path() / "site";
+  if (!repository.snapshot_of(at(arguments, "backup"), streams.cancelled).is_null()) return nullptr;
+  Object described = arguments;
+  described["manifest"] = parse_json(read_file(site / "manifest.json", megabyte));
+  return write_snapshot(repository, site, site / "files", described, streams.cancelled);
+}
+
 /// Gives {sizeBytes} if the backup's snapshot was written, and otherwise null.
 Json find(const Machine& machine, const Object& arguments, const Streams& streams) {
   const Repository repository(machine, arguments, Use::add);  // Which waits for one that is being written.
@@ -131,6 +159,8 @@ void add_backup_actions(Actions& actions) {
   actions["backup.find"] = find;
   actions["backup.forget"] = forget;
   actions["backup.send"] = send;
+  actions["backup.pour"] = pour;
+  actions["backup.take_poured"] = take_poured;
 }
 
 }  // namespace platen::host

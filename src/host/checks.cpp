@@ -70,7 +70,7 @@ Json examine(const Machine& machine, const Object& /*arguments*/, const Streams&
   Strings limits;
   for (const auto& usable : ControlGroups::of(machine).folders) limits.push_back(usable.first);
   Strings stopped;
-  for (const char* name : {"mariadb", "caddy", "mail"}) {
+  for (const char* name : {"mariadb", "caddy", "mail", "opendkim", "ftp"}) {
     if (const Service service(machine, name); service.exists() && !service.is_running()) {
       stopped.emplace_back(name);
     }

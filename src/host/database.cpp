@@ -1,5 +1,6 @@
 #include "host/database.h"
 
+#include <boost/algorithm/hex.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -36,6 +37,21 @@ Command client(const Machine& machine, uid_t user, const Path& etc, const String
       .show(etc, "/etc/platen")
       .show(database_socket(machine).parent_path(), "/run/mysqld")
       .command({words});
+}
+
+std::string as_name(const std::string& table) {
+  return "`" + replace_all(table, "`", "``") + "`";
+}
+
+/// Runs SQL as the site's user, and gives a line for each row.
+Strings ask(const Machine& machine, const SiteFolder& site, const std::string& name, const std::string& sql,
+            const Cancelled& cancelled) {
+  return split(output_of("read the database",
+                         client(machine, site.user, site.etc(),
+                                {"mariadb", as_client, "--skip-column-names", "--binary-mode",
+                                 "--default-character-set=utf8mb4", plain(name)}),
+                         {.input = source_of(sql), .cancelled = cancelled}),
+               "\n");
 }
 
 void administer(const Machine& machine, const std::string& sql) {
@@ -149,22 +165,64 @@ std::string database_user_of(const SiteFolder& site) {
 
 void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name, const Path& file,
                    const Cancelled& cancelled) {
-  // A transaction holds only InnoDB tables still. Any other kind needs a lock, which writers wait for.
-  const char* question =
-      "--execute=SELECT count(*) FROM information_schema.tables "
-      "WHERE table_schema = database() AND engine <> 'InnoDB'";
-  const bool all_innodb =
-      output_of("read the database",
-                client(machine, site.user, site.etc(),
-                       {"mariadb", as_client, "--skip-column-names", question, plain(name)}),
-                {.cancelled = cancelled}) == "0\n";
   const Descriptor dumped(file, O_WRONLY | O_CREAT | O_TRUNC);
-  run_or_throw("dump the database",
-               client(machine, site.user, site.etc(),
-                      {"mariadb-dump", as_client, all_innodb ? "--single-transaction" : "--lock-tables",
-                       "--routines", "--events", "--hex-blob", "--skip-dump-date",
-                       "--default-character-set=utf8mb4", "--max-allowed-packet=1G", name}),
-               {.output = [&](std::string_view piece) { dumped.write_all(piece); }, .cancelled = cancelled});
+  dump_database(machine, site, name, {},
+                {.output = [&](std::string_view piece) { dumped.write_all(piece); }, .cancelled = cancelled});
+}
+
+void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Strings& skipped, const Streams& streams) {
+  // A transaction holds only InnoDB tables still. Any other kind needs a lock, which writers wait for.
+  const bool all_innodb = ask(machine, site, name,
+                              "SELECT count(*) FROM information_schema.tables WHERE table_schema = "
+                              "database() AND engine <> 'InnoDB'",
+                              streams.cancelled) == Strings{"0"};
+  Strings words{"mariadb-dump",
+                as_client,
+                all_innodb ? "--single-transaction" : "--lock-tables",
+                "--routines",
+                "--events",
+                "--hex-blob",
+                "--skip-dump-date",
+                "--default-character-set=utf8mb4",
+                "--max-allowed-packet=1G",
+                name};
+  for (const auto& table : skipped) words.push_back(fmt::format("--ignore-table={}.{}", name, table));
+  run_or_throw("dump the database", client(machine, site.user, site.etc(), words), streams);
+}
+
+Object fingerprint_tables(const Machine& machine, const SiteFolder& site, const std::string& name,
+                          const Cancelled& cancelled) {
+  Object fingerprints;
+  Strings tables;
+  std::string sql;
+  for (const auto& row :
+       ask(machine, site, name,
+           "SELECT hex(table_name), table_type = 'BASE TABLE', (SELECT sum(crc32(concat(trigger_name, "
+           "action_statement))) FROM information_schema.triggers WHERE trigger_schema = database() AND "
+           "event_object_table = table_name) FROM information_schema.tables WHERE table_schema = database()",
+           cancelled)) {
+    const Strings fields = split(row, "\t");
+    const std::string table = boost::algorithm::unhex(fields.at(0));
+    fingerprints[table] = fields.at(1) == "1" ? fields.at(2) : random_uuid();
+    if (fields.at(1) != "1") continue;
+    tables.push_back(table);
+    sql += fmt::format("CHECKSUM TABLE {0}; SHOW CREATE TABLE {0};", as_name(table));
+  }
+  const Strings lines = ask(machine, site, name, sql, cancelled);
+  for (std::size_t index = 0; index < tables.size(); ++index) {
+    Json& fingerprint = fingerprints[tables[index]];
+    fingerprint = hash_of(text_of(fingerprint) + lines.at(2 * index) + lines.at((2 * index) + 1));
+  }
+  return fingerprints;
+}
+
+void drop_tables(const Machine& machine, const SiteFolder& site, const std::string& name,
+                 const Strings& tables) {
+  std::string sql = "SET foreign_key_checks = 0;";
+  for (const auto& table : tables)
+    sql += fmt::format("DROP TABLE IF EXISTS {0}; DROP VIEW IF EXISTS {0};", as_name(table));
+  if (!tables.empty()) ask(machine, site, name, sql, {});
 }
 
 void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,

@@ -15,6 +15,16 @@ std::string database_user_of(const SiteFolder& site);
 /// Writes the site's database as SQL, as it was at one moment.
 void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name, const Path& file,
                    const Cancelled& cancelled);
+/// The same as output, without the tables `skipped`.
+void dump_database(const Machine& machine, const SiteFolder& site, const std::string& name,
+                   const Strings& skipped, const Streams& streams);
+
+/// For each table, a text that changes when its rows or its definition do. That of a view is new each time.
+Object fingerprint_tables(const Machine& machine, const SiteFolder& site, const std::string& name,
+                          const Cancelled& cancelled);
+void drop_tables(const Machine& machine, const SiteFolder& site, const std::string& name,
+                 const Strings& tables);
+
 /// Runs SQL with the rights of the site's user, so that it reaches nothing else.
 void load_database(const Machine& machine, const SiteFolder& site, const std::string& name,
                    const Streams& streams);

@@ -110,7 +110,7 @@ Json Host::call(const std::string& action, const Object& arguments, const Stream
   };
 
   std::string said;
-  const int code = run_command(command_, {next_frame, receive, append_to(said, 4000), streams.cancelled});
+  const int code = way_({next_frame, receive, append_to(said, 4000), streams.cancelled});
   if (!outcome) {
     throw Error(502, fmt::format("The host ended with exit code {} before it had finished {}.", code, action),
                 "`platen doctor` checks this machine.")

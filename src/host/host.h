@@ -1,5 +1,5 @@
 // The way to a machine. Each request is one run of a command, which reads the request from its standard
-// input and answers on its standard output, so the command may as well be ssh, or a sandbox.
+// input and answers on its standard output, so the command may also be ssh, or a sandbox.
 #pragma once
 
 #include <functional>
@@ -12,13 +12,18 @@ namespace platen::host {
 
 class Host {
  public:
-  explicit Host(Command command) : command_(std::move(command)) {}
+  /// Runs the command once, and gives its exit code.
+  using Way = std::function<int(const Streams&)>;
+
+  explicit Host(Way way) : way_(std::move(way)) {}
+  explicit Host(Command command)
+      : way_([fixed = std::move(command)](const Streams& streams) { return run_command(fixed, streams); }) {}
 
   /// The result of an action; actions.cpp lists them. An Error on the other side is thrown here, whole.
   Json call(const std::string& action, const Object& arguments = {}, const Streams& streams = {}) const;
 
  private:
-  Command command_;
+  Way way_;
 };
 
 using Answerer =

@@ -149,6 +149,14 @@ Json unpack_export(const Machine& machine, const Object& arguments, const Stream
 void add_import_actions(Actions& actions) {
   actions["upload.append"] = append;
   actions["upload.exists"] = is_uploaded;
+  actions["upload.size"] = [](const Machine& machine, const Object& arguments, const Streams&) {
+    return Json(fs::file_size(upload_named(machine, at(arguments, "name"))));
+  };
+  actions["upload.read"] = [](const Machine& machine, const Object& arguments, const Streams& streams) {
+    const Source bytes = file_source(upload_named(machine, at(arguments, "name")));
+    for (std::string piece; !(piece = bytes()).empty();) streams.output(piece);
+    return Json();
+  };
   actions["upload.discard"] = discard;
   actions["import.unpack"] = unpack_export;
 }

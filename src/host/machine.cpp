@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,26 @@
 namespace platen::host {
 
 namespace fs = std::filesystem;
+
+Path Machine::backup_root() const {
+  const std::string chosen = small_text(folder / "backup-root");
+  return chosen.empty() ? folder / "backups" : Path(chosen);
+}
+
+bool Machine::has_backup_root() const {
+  return !fs::exists(folder / "backup-root") || fs::exists(backup_root() / backup_marker);
+}
+
+Path Machine::backups() const {
+  if (has_backup_root()) return backup_root();
+  throw Error(409, fmt::format("The folder of the backups, {}, is not there.", backup_root().string()),
+              "Mount its disk.");
+}
+
+Descriptor Machine::hold_backups() const {
+  make_folder(folder);
+  return lock_file(folder / "backups.lock", LOCK_SH);
+}
 
 SiteFolder::SiteFolder(const Machine& machine, const Object& arguments)
     : slug(text_of(at(arguments, "slug"))),

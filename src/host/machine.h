@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 
+#include "base/descriptor.h"
 #include "base/json.h"
 #include "base/settings.h"
 
@@ -23,15 +24,28 @@ inline constexpr uid_t web_user = first_user;
 inline constexpr uid_t database_user = first_user - 1;
 inline constexpr uid_t mail_user = first_user - 2;
 inline constexpr uid_t drill_user = first_user - 3;
+inline constexpr uid_t postfix_user = first_user - 4;
+inline constexpr gid_t postdrop_group = first_user - 5;
+inline constexpr uid_t signer_user = first_user - 6;
+inline constexpr uid_t ftp_user = first_user - 7;
 
 struct Machine {
+  static constexpr const char* backup_marker = ".platen-backups";
+
   Path folder;
   const Settings& settings;
 
   Path sites() const { return folder / "sites"; }
   Path services() const { return folder / "services"; }
   Path logs() const { return folder / "logs"; }
-  Path backups() const { return folder / "backups"; }
+  /// The folder that is meant to hold the backups, which may be on a disk of its own.
+  Path backup_root() const;
+  /// False if that has been moved to a disk which is not mounted.
+  bool has_backup_root() const;
+  /// The same folder. Throws a 409 Error unless it is there.
+  Path backups() const;
+  /// Keeps the backups where they are until the result is closed.
+  Descriptor hold_backups() const;
   /// What every site may read: WP-CLI and Platen's PHP.
   Path tools() const { return folder / "tools"; }
   /// A shared service's `etc`, `data` and `run`.

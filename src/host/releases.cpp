@@ -139,6 +139,36 @@ Json populate(const Machine& machine, const Object& arguments, const Streams& st
   return nullptr;
 }
 
+Path sent_release(const Machine& machine, const Object& arguments) {
+  return machine.folder / "releases/sent" / hash_of(text_of(at(arguments, "setting"))).substr(0, 8) /
+         hash_of(text_of(at(arguments, "stamp"))).substr(0, 16);
+}
+
+/// Gives the folder that has the panel's own copy of a release, which {setting} and {stamp} name, or null.
+Json find_sent(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
+  const Path folder = sent_release(machine, arguments);
+  return or_null(fs::exists(folder) ? folder.string() : "");
+}
+
+/// Makes that folder from a tar, in place of the setting's last.
+Json receive(const Machine& machine, const Object& arguments, const Streams& streams) {
+  const Path folder = sent_release(machine, arguments);
+  const Path draft = folder.parent_path() / "draft";
+  const Descriptor lock = lock_file(machine.folder / "releases.lock", LOCK_EX);
+  if (fs::exists(folder)) {
+    while (!streams.input().empty()) {
+    }
+    return Json(folder.string());
+  }
+  remove_tree(folder.parent_path());
+  make_folder(draft);
+  run_or_throw("unpack the release",
+               {{"tar", "--extract", "--ignore-zeros", "--no-same-owner", "--directory", draft}},
+               {.input = streams.input, .cancelled = streams.cancelled});
+  fs::rename(draft, folder);
+  return Json(folder.string());
+}
+
 }  // namespace
 
 std::string wp_config(const std::string& table_prefix, const Object& constants) {
@@ -164,6 +194,8 @@ std::string wp_config(const std::string& table_prefix, const Object& constants) 
 
 void add_release_actions(Actions& actions) {
   actions["site.populate"] = populate;
+  actions["release.find"] = find_sent;
+  actions["release.receive"] = receive;
 }
 
 }  // namespace platen::host

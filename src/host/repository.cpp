@@ -10,7 +10,8 @@ namespace platen::host {
 namespace fs = std::filesystem;
 
 Repository::Repository(const Machine& machine, const Object& arguments, Use use)
-    : folder_(machine.backups() / std::to_string(integer_of(at(arguments, "repository")).value())),
+    : root_lock_(machine.hold_backups()),
+      folder_(machine.backups() / std::to_string(integer_of(at(arguments, "repository")).value())),
       use_(use) {
   make_folder(machine.folder / "locks");
   const Path lock = machine.folder / "locks" / folder_.filename();
@@ -98,6 +99,19 @@ std::string Repository::tag_of(const Json& backup_id) {
 
 bool Repository::is_of(const Json& snapshot, const Json& backup_id) {
   return contains(texts_of(at(snapshot, "tags")), tag_of(backup_id));
+}
+
+void unpack_poured(const Path& target, const Streams& streams) {
+  run_or_throw("unpack the backup",
+               Sandbox::caretaker()
+                   .share(target, "/target")
+                   .command({{"tar", "--extract", "--no-same-owner", "--same-permissions", "--ignore-zeros",
+                              "--directory=/target"}}),
+               {.input = streams.input, .cancelled = streams.cancelled});
+  // These are used outside any sandbox, and another server has sent them.
+  for (const char* name : {"site", "site/files", "site/db.sql", "site/manifest.json"}) {
+    if (fs::is_symlink(target / name)) throw Error(502, "The other server sent something that is no backup.");
+  }
 }
 
 }  // namespace platen::host

@@ -43,11 +43,15 @@ class Repository {
   Sandbox& show(const Path& folder, Sandbox& sandbox) const;
   Command restic_in(const Path& folder, Strings words, Sandbox sandbox) const;
 
+  Descriptor root_lock_;
   Path folder_;
   Use use_;
   bool is_alone_ = false;
   Descriptor readers_lock_;
   Descriptor writers_lock_;
 };
+
+/// Unpacks the input, which backup.pour has sent, into `target`/site.
+void unpack_poured(const Path& target, const Streams& streams);
 
 }  // namespace platen::host

@@ -21,8 +21,8 @@ std::uint64_t identity_of(const Path& folder) {
   return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) ? status.st_ino : 0;
 }
 
-/// Unpacks {part} of {backup}, of {sizeBytes}, from {repository}; its SQL goes into the empty {database}.
-/// Gives the identities of the {old} and the {new} files.
+/// Unpacks {part} of {backup}, of {sizeBytes}, from {repository} or {poured} as its input; its SQL goes into
+/// the empty {database}. Gives the identities of the {old} and the {new} files.
 Json stage(const Machine& machine, const Object& arguments, const Streams& streams) {
   const SiteFolder site(machine, arguments);
   const std::string part = text_of(at(arguments, "part"));
@@ -30,8 +30,12 @@ Json stage(const Machine& machine, const Object& arguments, const Streams& strea
   remove_tree(staged);
   require_space(site.folder, integer_of(at(arguments, "sizeBytes")).value_or(0) * 3 / 2, "the restore");
   make_folder(staged);
-  Repository(machine, arguments, Repository::Use::read)
-      .extract(at(arguments, "backup"), part, staged, streams.cancelled);
+  if (is_true(at(arguments, "poured"))) {
+    unpack_poured(staged, streams);
+  } else {
+    Repository(machine, arguments, Repository::Use::read)
+        .extract(at(arguments, "backup"), part, staged, streams.cancelled);
+  }
 
   if (part != "files") {
     load_database(machine, site, text_of(at(arguments, "database")),

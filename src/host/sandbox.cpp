@@ -54,6 +54,12 @@ Sandbox Sandbox::of_site(const Machine& machine, const SiteFolder& site) {
       .with({"--setenv", "WP_CLI_DISABLE_AUTO_CHECK_UPDATE", "1", "--setenv", "PAGER", "cat"});
 }
 
+Sandbox Sandbox::with_powers(Strings capabilities) {
+  Sandbox sandbox(0);
+  sandbox.powers_ = std::move(capabilities);
+  return sandbox;
+}
+
 Sandbox& Sandbox::show(const Path& outside, const std::string& inside) {
   return with({"--ro-bind", outside, inside});
 }
@@ -65,6 +71,12 @@ Sandbox& Sandbox::share(const Path& outside, const std::string& inside) {
 Sandbox& Sandbox::show_without_links(const Path& outside, const std::string& inside) {
   linkless_ = inside;
   return show(outside, inside);
+}
+
+Sandbox& Sandbox::share_without_links(const Path& outside, const std::string& inside) {
+  linkless_ = inside;
+  linkless_mode_ = "rw";
+  return share(outside, inside);
 }
 
 Sandbox& Sandbox::with_network() {
@@ -93,7 +105,7 @@ Command Sandbox::command(Command inner) const {
   if (!is_root() && !linkless_.empty()) {
     append(words, {"--uid", "0", "--gid", "0", "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_SETPCAP"});
   }
-  if (user_ == 0) {
+  if (user_ == 0 && powers_.empty()) {
     append(words, {"--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE"});
     if (is_root()) append(words, {"--cap-add", "CAP_CHOWN", "--cap-add", "CAP_FOWNER"});
   }
@@ -103,9 +115,14 @@ Command Sandbox::command(Command inner) const {
 
   if (!linkless_.empty()) {
     append(words,
-           {"sh", "-c", R"(mount -o remount,bind,ro,nosuid,nodev,nosymfollow "$0" && exec "$@")", linkless_});
+           {"sh", "-c",
+            "mount -o remount,bind," + linkless_mode_ + R"(,nosuid,nodev,nosymfollow "$0" && exec "$@")",
+            linkless_});
   }
-  if (user_ != 0 && is_root()) {
+  if (!powers_.empty()) {
+    append(words, {"setpriv", "--bounding-set=-all,+" + join(powers_, ",+"), "--inh-caps=-all",
+                   "--ambient-caps=-all", "--"});
+  } else if (user_ != 0 && is_root()) {
     const std::string kept = low_ports_ ? "-all,+net_bind_service" : "-all";
     append(words,
            {"setpriv", fmt::format("--reuid={}", user_), fmt::format("--regid={}", user_), "--clear-groups",

@@ -14,6 +14,9 @@ class Sandbox {
   /// One that may read and write any file that it is shown, whatever its owner and mode. It must never run
   /// a site's code.
   static Sandbox caretaker() { return Sandbox(0); }
+  /// One for a service that starts as root and changes user by itself. It keeps only these capabilities.
+  static Sandbox with_powers(Strings capabilities);
+
   /// What a site's own code gets: its files, its database, its mail and the network, within its limits. A
   /// staging copy gets neither of the last two.
   static Sandbox of_site(const Machine& machine, const SiteFolder& site);
@@ -22,6 +25,7 @@ class Sandbox {
   Sandbox& share(const Path& outside, const std::string& inside);  ///< Writable.
   /// Read-only, and no symbolic link in it is followed.
   Sandbox& show_without_links(const Path& outside, const std::string& inside);
+  Sandbox& share_without_links(const Path& outside, const std::string& inside);
   Sandbox& with_network();
   Sandbox& with_low_ports();
   /// More of bubblewrap's own options.
@@ -35,6 +39,8 @@ class Sandbox {
   Strings before_;  ///< A command that bubblewrap is run through.
   Strings options_;
   std::string linkless_;
+  std::string linkless_mode_ = "ro";
+  Strings powers_;
   bool network_ = false;
   bool low_ports_ = false;
 };

@@ -20,7 +20,8 @@ Descriptor locked(const Path& folder, int how) {
 
 }  // namespace
 
-Scratch::Scratch(const Machine& machine) : path_(scratch_of(machine) / random_uuid()) {
+Scratch::Scratch(const Machine& machine)
+    : root_lock_(machine.hold_backups()), path_(scratch_of(machine) / random_uuid()) {
   make_folder(scratch_of(machine));
   const Descriptor no_sweep = locked(scratch_of(machine), LOCK_SH);
   make_folder(path_);

@@ -17,6 +17,7 @@ class Scratch {
   static void sweep(const Machine& machine);
 
  private:
+  Descriptor root_lock_;
   Path path_;
   Descriptor lock_;
 };

@@ -23,9 +23,13 @@ Json bring_up(const Machine& machine, const Object& arguments, const Streams& st
   make_folder(machine.folder);
   const Descriptor lock = lock_file(machine.folder / "services.lock", LOCK_EX);
   fs::remove(marker);
-  for (const Path& folder : {machine.sites(), machine.tools(), machine.backups()}) make_folder(folder);
+  for (const Path& folder : {machine.sites(), machine.tools()}) make_folder(folder);
   make_folder(machine.home_of("mail") / "run", mail_user);
-  Scratch::sweep(machine);
+  if (machine.has_backup_root()) {
+    make_folder(machine.backups());
+    machine.hold_backups();  // Its file must be there before the disk can fill up.
+    Scratch::sweep(machine);
+  }
 
   const Service database = define_database(machine, streams.cancelled);
   database.start();
@@ -48,11 +52,20 @@ Json bring_down(const Machine& machine, const Object& /*arguments*/, const Strea
   return nullptr;
 }
 
+/// Stops them for good, and erases the secrets that they were given. Sites and backups stay.
+Json retire(const Machine& machine, const Object& arguments, const Streams& streams) {
+  bring_down(machine, arguments, streams);
+  for (const char* name : {"services", "caddy", "ftp", "mail", "opendkim"})
+    remove_tree(machine.folder / name);
+  return nullptr;
+}
+
 }  // namespace
 
 void add_service_actions(Actions& actions) {
   actions["services.up"] = bring_up;
   actions["services.down"] = bring_down;
+  actions["services.retire"] = retire;
 }
 
 }  // namespace platen::host

@@ -45,14 +45,14 @@ Object site_settings(const SiteFolder& site, const Object& arguments) {
   }
   for (const auto& [name, value] : members_of(at(arguments, "constants"))) constants.emplace(name, value);
 
-  Object settings = pick(arguments, {"adminUser", "mailFrom", "nextDomains", "mirror"});
+  Object settings = pick(arguments, {"adminUser", "mailFrom", "nextDomains", "mirror", "forwardToken"});
   settings["constants"] = constants;
   return settings;
 }
 
-/// Takes {php, url, database, password, adminUser, mailFrom, nextDomains, mirror, staging, offline,
-/// openHosts, constants, limits}, and makes all of the site's folder but its WordPress. Gives whether PHP
-/// must be restarted for it.
+/// Takes {php, url, database, password, adminUser, mailFrom, nextDomains, mirror, forwardToken, staging,
+/// offline, openHosts, constants, limits}, and makes all of the site's folder but its WordPress. Gives
+/// whether PHP must be restarted for it.
 Json configure(const Machine& machine, const Object& arguments, const Streams& /*streams*/) {
   static const Pattern version(R"(\d\.\d)");
   const SiteFolder site(machine, arguments);

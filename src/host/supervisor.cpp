@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,14 +27,6 @@ void signal_supervisor(const Machine& machine, int number) {
   if (id > 1) kill(static_cast<pid_t>(*id), number);
 }
 
-bool accepts(const Path& path) {
-  const SocketPath socket_path(path);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  socket_path.text.copy(address.sun_path, sizeof address.sun_path - 1);
-  const Descriptor client(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  return connect(client.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
 std::string run_script(const Command& command) {
   std::string script = "#!/bin/sh\nexec 2>&1 3>sandbox.json\nexec";
   for (const auto& word : command.words) {
@@ -53,10 +43,6 @@ std::string stop_script(const std::string& signal) {
 }
 
 }  // namespace
-
-SocketPath::SocketPath(const Path& socket)
-    : folder(socket.parent_path(), O_PATH),
-      text(fmt::format("/proc/self/fd/{}/{}", folder.number(), socket.filename().string())) {}
 
 bool supervisor_lives(const Machine& machine) {
   return fs::exists(machine.folder) && !lock_file(machine.folder / "supervisor.lock", LOCK_SH | LOCK_NB);
@@ -132,10 +118,14 @@ void Service::start() const {
 }
 
 void Service::start(const Path& socket, const Cancelled& cancelled) const {
+  start([&] { return accepts(socket); }, cancelled);
+}
+
+void Service::start(const std::function<bool()>& is_ready, const Cancelled& cancelled) const {
   const auto listens = [&] {
     if (cancelled && cancelled()) throw Interrupted();
     start();
-    return accepts(socket);
+    return is_ready();
   };
   if (within(time_to_start, listens)) return;
   throw Error(500, fmt::format("The service {} did not start.", name_),

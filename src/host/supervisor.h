@@ -4,6 +4,7 @@
 #include "base/descriptor.h"
 #include "base/process.h"
 #include "host/machine.h"
+#include "host/sockets.h"
 
 namespace platen::host {
 
@@ -30,6 +31,7 @@ class Service {
   void start() const;
   /// The same, and waits until it listens on `socket`. Throws an Error with the end of its log.
   void start(const Path& socket, const Cancelled& cancelled) const;
+  void start(const std::function<bool()>& is_ready, const Cancelled& cancelled) const;
   /// Keeps it stopped from now on, and waits until it is.
   void stop() const;
   /// Stops it, and removes it with its log.
@@ -48,14 +50,6 @@ class Service {
   const Machine& machine_;
   std::string name_;
   Path folder_;
-};
-
-/// A socket's path in a form that is short enough to connect to, while `folder` stays open.
-struct SocketPath {
-  explicit SocketPath(const Path& socket);
-
-  Descriptor folder;
-  std::string text;
 };
 
 /// Waits for something that sends no event. Returns whether it happened.

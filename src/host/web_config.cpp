@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "host/assets.h"
 #include "host/machine.h"
+#include "http/url.h"
 
 namespace platen::host {
 namespace {
@@ -47,18 +48,60 @@ Array private_files() {
   };
 }
 
-Array site_routes(const std::string& gateway) {
+/// A proxy's way to another machine, which must have a certificate for `name`.
+Object secure_transport(const Json& name) {
+  const Array roots{"/etc/ssl/certs/ca-certificates.crt", "/etc/platen/trusted.pem"};
+  // A kept connection would be used again for another name.
+  return {{"protocol", "http"},
+          {"keep_alive", Object{{"enabled", false}}},
+          {"versions", one("1.1")},
+          {"tls", Object{{"server_name", name}, {"root_ca_pem_files", roots}}}};
+}
+
+/// To a Platen on this machine, or else to its public address.
+Object gateway_proxy(const Object& wanted) {
+  Object proxy{{"handler", "reverse_proxy"}, {"flush_interval", -1}};
+  Json host = "{http.reverse_proxy.upstream.hostport}";
+  Json dial = at(wanted, "gateway");
+  if (const auto url = http::Url::parse(text_of(at(wanted, "gatewayUrl")))) {
+    host = url->port.empty() ? url->host : url->host + ":" + url->port;
+    dial = url->host + ":" + (url->port.empty() ? "443" : url->port);
+    proxy["transport"] = secure_transport(Json(url->host));
+  }
+  if (is_blank(dial)) return {};
+  proxy["headers"] = Object{{"request", Object{{"set", Object{{"Host", one(host)}}}}}};
+  proxy["upstreams"] = one(Object{{"dial", dial}});
+  return proxy;
+}
+
+/// Once a site has moved, each request goes on as it came, over HTTP or HTTPS. The token vouches for its
+/// address.
+Object forwarding(const Json& forward) {
+  const Object flag{{"root", "/sites/{http.vars.site}/etc"}, {"try_files", one("/moved")}};
+  const Json visitor(text_of(at(forward, "token")) + " {http.request.remote.host}");
+  Array routes;
+  for (const std::string protocol : {"http", "https"}) {
+    Object proxy{
+        {"handler", "reverse_proxy"},
+        {"flush_interval", -1},
+        {"upstreams", one(Object{{"dial", at(forward, protocol)}})},
+        {"headers", Object{{"request", Object{{"set", Object{{"X-Platen-Visitor", one(visitor)}}}}}}}};
+    if (protocol == "https") proxy["transport"] = secure_transport("{http.request.host}");
+    routes.emplace_back(route(one(Object{{"file", flag}, {"protocol", protocol}}), one(proxy)));
+  }
+  return {{"handler", "subroute"}, {"routes", routes}};
+}
+
+Array site_routes(const Object& gateway) {
   // One set of routes serves every site, so a hundred sites load nearly as fast as one.
   Array routes = parse_json(assets().at("site-routes.json")).as_array();
   routes.insert(routes.begin() + 1, parse_json(assets().at("page-cache-route.json")));
   if (!gateway.empty()) {
-    Json proxy = parse_json(R"({"handler": "reverse_proxy", "flush_interval": -1,
-                                "headers": {"request": {"set": {"Host": ["{http.reverse_proxy.upstream.hostport}"]}}}})");
-    proxy.as_object()["upstreams"] = one(Object{{"dial", gateway}});
     routes.insert(routes.begin() + 1,
                   route(one(path_like(gateway_path)),
-                        {Object{{"handler", "rewrite"}, {"uri", "/sites/{http.vars.site}/mcp"}}, proxy}));
+                        {Object{{"handler", "rewrite"}, {"uri", "/sites/{http.vars.site}/mcp"}}, gateway}));
   }
+
   Json php = parse_json(R"({"handler": "reverse_proxy", "trusted_proxies": ["127.0.0.1/32"],
                             "upstreams": [{"dial": "unix//sites/{http.vars.site}/run/php.sock"}],
                             "transport": {"protocol": "fastcgi", "split_path": [".php"], "env": {"REMOTE_USER": ""}}})");
@@ -99,7 +142,8 @@ std::int64_t port_of(const std::string& address) {
 }
 
 /// The authority checks a name at `address`, by the challenge "http" or "tls-alpn".
-Object certificate_policy(const Json& acme, const char* challenge, const std::string& address) {
+Object certificate_policy(const Object& wanted, const char* challenge, const std::string& address) {
+  const Json& acme = at(wanted, "acme");
   Object issuer{{"module", "internal"}};
   if (!acme.is_null()) {
     Object challenges{{"http", Object{{"disabled", true}}},
@@ -107,7 +151,8 @@ Object certificate_policy(const Json& acme, const char* challenge, const std::st
                       {"bind_host", address.substr(0, address.rfind(':'))}};
     challenges[challenge] = Object{{"alternate_port", port_of(address)}};
     issuer = {{"module", "acme"}, {"ca", at(acme, "directory")}, {"challenges", challenges}};
-    if (!is_blank(at(acme, "root"))) issuer["trusted_roots_pem_files"] = one("/etc/platen/acme-root.pem");
+    if (!is_blank(at(acme, "email"))) issuer["email"] = at(acme, "email");
+    if (!is_blank(at(wanted, "root"))) issuer["trusted_roots_pem_files"] = one("/etc/platen/acme-root.pem");
   }
   return {{"issuers", one(issuer)}};
 }
@@ -117,13 +162,14 @@ Object certificates_for(const Strings& names, const Object& wanted) {
   Array policies;
   // Platen's own name needs no port but that of HTTPS.
   if (const Json& panel = at(wanted, "panel", "host"); !is_blank(panel)) {
-    Object policy = certificate_policy(at(wanted, "acme"), "tls-alpn", listen.back());
+    Object policy = certificate_policy(wanted, "tls-alpn", listen.back());
     policy["subjects"] = one(panel);
     policies.emplace_back(std::move(policy));
   }
-  policies.emplace_back(certificate_policy(at(wanted, "acme"), "http", listen.front()));
-  return {{"certificates", Object{{"automate", array_of(names)}}},
-          {"automation", Object{{"policies", policies}}}};
+  policies.emplace_back(certificate_policy(wanted, "http", listen.front()));
+  Object certificates{{"automate", array_of(names)}};
+  if (!is_blank(at(wanted, "wildcards"))) certificates["load_pem"] = at(wanted, "wildcards");
+  return {{"certificates", certificates}, {"automation", Object{{"policies", policies}}}};
 }
 
 /// Platen's own address, over HTTPS alone.
@@ -153,6 +199,7 @@ Object caddy_config(const Object& wanted) {
   Object logs{{"default",
                Object{{"level", "WARN"}, {"encoder", log_encoder()}, {"exclude", one("http.log.access")}}}};
   Object logger_names;
+  const Object gateway = gateway_proxy(wanted);
   const std::string panel = text_of(at(wanted, "panel", "host"));
   Array routes = panel.empty() ? Array() : panel_routes(at(wanted, "panel"), at(wanted, "gateway"));
   routes.push_back(note_for_log());
@@ -169,15 +216,16 @@ Object caddy_config(const Object& wanted) {
                           {"include", one(Json("http.log.access." + logger))}};
     for (const auto& domain : texts_of(at(site, "domains"))) logger_names[domain] = logger;
     Array handlers = one(Object{{"handler", "vars"}, {"site", slug}});
+    if (!at(site, "forward").is_null()) handlers.emplace_back(forwarding(at(site, "forward")));
     if (const std::string password = text_of(at(site, "password")); !password.empty()) {
-      handlers.emplace_back(password_gate(password, !is_blank(at(wanted, "gateway"))));
+      handlers.emplace_back(password_gate(password, !gateway.empty()));
     }
     routes.emplace_back(route(one(Object{{"host", at(site, "domains")}}), handlers));
     secured = united(secured, texts_of(at(site, "secured")));
   }
   routes.emplace_back(route(parse_json(R"([{"vars_regexp": {"{http.vars.site}": {"pattern": "^$"}}}])"),
                             one(plain_answer(404, "No site has this name.\n"))));
-  for (Json& shared : site_routes(text_of(at(wanted, "gateway")))) routes.push_back(std::move(shared));
+  for (Json& shared : site_routes(gateway)) routes.push_back(std::move(shared));
 
   const std::string http_address = texts_of(at(wanted, "listen")).at(0);
   Object server{{"listen", at(wanted, "listen")},
@@ -187,7 +235,7 @@ Object caddy_config(const Object& wanted) {
                 {"logs", Object{{"logger_names", logger_names}}},
                 {"routes", routes}};
   Object apps;
-  if (!secured.empty()) {
+  if (!secured.empty() || !is_blank(at(wanted, "wildcards"))) {
     server["tls_connection_policies"] = one(Object());
     apps["tls"] = certificates_for(secured, wanted);
     // Or a client that names one host for TLS could ask for a site that is on loopback only.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/pattern.h"
+#include "hosting/dns/wildcard.h"
 
 namespace platen::hosting {
 namespace {
@@ -15,35 +16,34 @@ bool is_local(const std::string& name) {
 
 }  // namespace
 
-bool is_public(const Settings& settings) {
-  return !is_local(settings.domain);
-}
-
-bool can_secure(const Settings& settings, const Strings& domains) {
+bool can_secure(const Settings& settings, const Server& server, const Strings& domains) {
   const auto authority = http::Url::parse(settings.acme_directory);
   if (!authority || domains.empty() || is_local(domains.front())) return false;
   // An authority elsewhere comes to port 80.
-  return authority->is_loopback() || (!settings.offline && is_public(settings) && settings.http_port == 80);
+  return authority->is_loopback() || (!settings.offline && server.is_public() && settings.http_port == 80);
 }
 
-Strings secured_names(const Settings& settings, const Site& site) {
-  Strings names =
-      united(site.is_secure ? site.own_domains : Strings(),
-             site.is_secure || can_secure(settings, site.next_domains) ? site.next_domains : Strings());
+Strings secured_names(const Settings& settings, const Server& server, const Site& site) {
+  Strings names = united(
+      site.is_secure ? site.own_domains : Strings(),
+      site.is_secure || can_secure(settings, server, site.next_domains) ? site.next_domains : Strings());
   std::erase_if(names, is_local);
   return names;
 }
 
-void give_address(const Settings& settings, Site& site) {
-  site.dev_hostname = site.slug + "." + lower(settings.domain);
+void give_address(const Platform& platform, Site& site) {
+  const Settings& settings = platform.settings;
+  const Server namer = platform.servers.get(site.move ? site.move->source_id : site.server_id);
+  site.dev_hostname = site.slug + "." + namer.dev_domain;
   const std::string host = site.own_domains.empty() ? site.dev_hostname : site.own_domains.front();
   site.is_secure = site.is_secure && !site.own_domains.empty() && !is_local(host);
-  const auto port = site.is_secure ? settings.https_port : settings.http_port;
-  const std::string url = (site.is_secure ? "https://" : "http://") + host +
-                          (port == (site.is_secure ? 443 : 80) ? "" : fmt::format(":{}", port));
+  const bool is_https = site.is_secure || (site.own_domains.empty() && !wildcard_of(platform, namer).empty());
+  const auto port = is_https ? settings.https_port : settings.http_port;
+  const std::string url = (is_https ? "https://" : "http://") + host +
+                          (port == (is_https ? 443 : 80) ? "" : fmt::format(":{}", port));
   site.address.url = site.address.home = url;
   site.address.rest_root = url + "/wp-json/";
-  site.address.via = fmt::format("127.0.0.1:{}", settings.http_port);
+  site.address.via = platform.servers.via_of(site.server_id);
 }
 
 Strings checked_domains(const Json& typed) {

@@ -5,15 +5,14 @@
 
 namespace platen::hosting {
 
-/// Whether the sites listen on every address of the machine.
-bool is_public(const Settings& settings);
 /// Whether a site with these domains can get a certificate for the first.
-bool can_secure(const Settings& settings, const Strings& domains);
+bool can_secure(const Settings& settings, const Server& server, const Strings& domains);
 /// Those of its names that are to have a certificate.
-Strings secured_names(const Settings& settings, const Site& site);
+Strings secured_names(const Settings& settings, const Server& server, const Site& site);
 
-/// Sets the site's development name and address from its domains and today's settings.
-void give_address(const Settings& settings, Site& site);
+/// Sets the site's development name and address from its domains, its server and today's settings. A moved
+/// site keeps its old server's development name until the move is finalised.
+void give_address(const Platform& platform, Site& site);
 
 /// In lower case, and each once. Throws a 400 Error for what is not a domain name.
 Strings checked_domains(const Json& typed);

@@ -107,8 +107,10 @@ bool refresh_advisories(const Platform& platform, const std::set<std::string>& s
     try {
       if (failures >= most_failures) throw Error(502, cause);
       const std::string answer = dump(ask_feed(platform, subject, cancelled));
-      platform.database.run("INSERT OR REPLACE INTO advisories VALUES ($1, $2, $3, NULL)",
-                            {subject, answer, now()});
+      platform.database.run(
+          "INSERT INTO advisories VALUES ($1, $2, $3, NULL) ON CONFLICT (subject) DO UPDATE SET answer = $2, "
+          "answered_at = $3, error = NULL",
+          {subject, answer, now()});
       changed = changed || text_of(at(row, "answer")) != answer;
       failures = 0;
     } catch (const Interrupted&) {

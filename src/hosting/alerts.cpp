@@ -49,7 +49,9 @@ void raise_alert(const Platform& platform, const std::string& event, const std::
                                          {"text", message},
                                          {"content", shorten(message, 1900)}});
     try {
-      platform.database.run("INSERT INTO alerts VALUES (NULL, $1, $2, 0, $1)", {now(), body});
+      platform.database.run(
+          "INSERT INTO alerts (made_at, body, attempts, next_attempt_at) VALUES ($1, $2, 0, $1)",
+          {now(), body});
     } catch (const Error&) {
       post(platform, body, {});  // A full disk is just when it is needed.
     }

@@ -12,6 +12,7 @@
 #include "hosting/offsite/copies.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
+#include "store/copying.h"
 
 namespace platen::hosting {
 namespace {
@@ -78,19 +79,30 @@ Backup record(const Platform& platform, jobs::Run& run, Backup backup, Object ma
 /// Saves these backups as they are to be, erases their snapshots, and calls `done` for each.
 void forget(const Platform& platform, const std::vector<Backup>& backups,
             const std::function<void(const Backup&)>& done) {
-  std::map<std::int64_t, Array> by_repository;
+  std::map<std::pair<std::int64_t, std::int64_t>, Array> by_repository;  // By server and site.
   platform.database.transaction([&] {
     for (const Backup& backup : backups) {
       platform.backups.save(backup);
-      by_repository[backup.site_id].emplace_back(backup.id);
+      by_repository[{backup.server_id, backup.site_id}].emplace_back(backup.id);
     }
   });
+  std::optional<Error> failure;
   for (const auto& [repository, ids] : by_repository) {
-    platform.host.call("backup.forget", {{"repository", repository}, {"backups", ids}});
+    try {
+      // A server that has been removed has taken its backups along.
+      if (platform.servers.find(repository.first))
+        platform.on(repository.first)
+            .call("backup.forget", {{"repository", repository.second}, {"backups", ids}});
+    } catch (const Error& error) {
+      if (!is_unreachable(error)) throw;
+      failure = error;
+      continue;
+    }
     for (const Backup& backup : backups) {
-      if (backup.site_id == repository) done(backup);
+      if (std::pair(backup.server_id, backup.site_id) == repository) done(backup);
     }
   }
+  if (failure) throw Error(*failure);
 }
 
 Object result_of(const Backup& backup) {
@@ -147,21 +159,22 @@ Backup take_backup(const Platform& platform, jobs::Run& run, const Site& site, c
                       .php_version = site.php_version,
                       .job_id = run.job().id,
                       .wp_version = text_of(at(found, "wpVersion")),
-                      .marks = members_of(at(found, "marks"))};
+                      .marks = members_of(at(found, "marks")),
+                      .server_id = site.server_id};
   const Object manifest{{"title", site.title},
                         {"url", backup.url},
                         {"wpVersion", or_null(backup.wp_version)},
                         {"phpVersion", backup.php_version}};
   return record(platform, run, backup, manifest, [&](Object arguments) {
     arguments["database"] = site.database;
-    return platform.host.call("backup.take", site.on_host(arguments), {.cancelled = run.cancelled()});
+    return platform.on(site).call("backup.take", site.on_host(arguments), {.cancelled = run.cancelled()});
   });
 }
 
 Backup take_panel_backup(const Platform& platform, jobs::Run& run) {
   run.step("Taking a backup of the panel.");
   platform.database.run(
-      "INSERT OR IGNORE INTO sites VALUES (0, NULL, '', '', '', '', '', '', '', '', NULL, '')");
+      "INSERT INTO sites VALUES (0, NULL, '', '', '', '', '', '', '', '', NULL, '') ON CONFLICT DO NOTHING");
   const Backup backup{.site_slug = "panel", .type = "panel", .job_id = run.job().id};
   return record(platform, run, backup, {{"platenVersion", version()}}, [&](const Object& arguments) {
     const Descriptor alone = lock_file(platform.data_folder / "snapshot.lock", LOCK_EX);
@@ -172,16 +185,17 @@ Backup take_panel_backup(const Platform& platform, jobs::Run& run) {
     });
     host::remove_tree(draft);
     make_private_folder(draft);
-    platform.database.run("VACUUM INTO $1", {(draft / "platen.db").string()});
+    store::save_copy(platform.database.location(), draft / "platen.db");
 
     Strings pack{"tar",         "--create", "--dereference", "--file",      draft / "panel.tar",
                  "--directory", draft,      "platen.db",     "--directory", platform.data_folder};
-    for (const char* name : {"secret.key", "platen.toml", "plugins"}) {
+    for (const char* name : {"secret.key", "platen.toml"}) {
       if (std::filesystem::exists(platform.data_folder / name)) pack.emplace_back(name);
     }
     run_or_throw("gather the panel's files", {pack}, {.cancelled = run.cancelled()});
-    return platform.host.call("backup.take_input", arguments,
-                              {.input = file_source(draft / "panel.tar"), .cancelled = run.cancelled()});
+    return platform.on(first_server)
+        .call("backup.take_input", arguments,
+              {.input = file_source(draft / "panel.tar"), .cancelled = run.cancelled()});
   });
 }
 
@@ -189,7 +203,7 @@ std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run) {
   for (Backup& backup : platform.backups.list({})) {
     if (backup.job_id != run.job().id) continue;
     if (backup.status != "creating") return backup;
-    const Json found = platform.host.call("backup.find", backup.on_host());
+    const Json found = platform.on(backup).call("backup.find", backup.on_host());
     if (found.is_null()) {
       fail(platform, backup, "Platen stopped meanwhile.");
     } else {
@@ -201,7 +215,8 @@ std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run) {
 }
 
 bool has_recent_backup(const Platform& platform, const Site& site) {
-  const auto backups = platform.backups.list({.site_ids = std::set{site.id}, .status = "complete"});
+  const auto backups = platform.backups.list(
+      {.site_ids = std::set{site.id}, .status = "complete", .server_id = site.server_id});
   return !backups.empty() && backups.front().created_at > now() - millis(checkpoint_interval);
 }
 

@@ -22,8 +22,9 @@ struct Backup {
   Millis created_at = 0;
   std::string wp_version;
   std::optional<std::int64_t> size_bytes;
-  Object marks;               ///< The highest id of the orders, users and comments in it.
-  bool files_present = true;  ///< Otherwise only its copies are left.
+  Object marks;                ///< The highest id of the orders, users and comments in it.
+  bool files_present = true;   ///< Otherwise only its copies are left.
+  std::int64_t server_id = 1;  ///< Where its files are.
 
   bool is_of_panel() const { return site_id == 0; }
 
@@ -41,6 +42,7 @@ class Backups {
     std::string type;
     std::string status;
     std::optional<bool> of_deleted_site;
+    std::optional<std::int64_t> server_id;
   };
 
   explicit Backups(store::Database& database) : database_(database) {}
@@ -51,7 +53,7 @@ class Backups {
   std::optional<Backup> find(std::int64_t id) const;
 
   void add(Backup& backup);
-  /// Stores its status, its size and whether its files are present.
+  /// Stores its status, its size and whether and where its files are present.
   void save(const Backup& backup);
   void remove(const Backup& backup);
 

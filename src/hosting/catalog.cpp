@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/pattern.h"
 #include "host/archives.h"
 
@@ -57,7 +58,8 @@ Plugin Catalog::get(std::int64_t id) const {
 
 Plugin Catalog::add(const Plugin& plugin) {
   const auto rows = database_.run(
-      "INSERT INTO catalog VALUES (NULL, $1, $2, $3, $4, $5, $6) ON CONFLICT (slug) DO NOTHING RETURNING *",
+      "INSERT INTO catalog (kind, slug, name, version, is_default, created_at) VALUES ($1, $2, $3, $4, $5, "
+      "$6) ON CONFLICT (slug) DO NOTHING RETURNING *",
       {plugin.kind, plugin.slug, plugin.name, plugin.version, plugin.is_default ? 1 : 0, now()});
   if (!rows.empty()) return plugin_from(rows.front());
   throw Error(409, fmt::format("{} is in the catalog already.", plugin.slug),
@@ -68,11 +70,12 @@ Plugin Catalog::add_zip(std::string_view zip) {
   Plugin plugin = plugin_in(zip);
   database_.transaction([&] {
     plugin = plugin_from(database_
-                             .run("INSERT INTO catalog VALUES (NULL, 'zip', $1, $2, $3, 0, $4) "
+                             .run("INSERT INTO catalog (kind, slug, name, version, is_default, created_at) "
+                                  "VALUES ('zip', $1, $2, $3, 0, $4) "
                                   "ON CONFLICT (slug) DO UPDATE SET kind = 'zip', version = $3 RETURNING *",
                                   {plugin.slug, plugin.name, plugin.version, now()})
                              .at(0));
-    host::write_file(zip_of(plugin), zip, 0600);
+    store_zip(plugin.id, zip);
   });
   return plugin;
 }
@@ -84,11 +87,30 @@ void Catalog::save(const Plugin& plugin) {
 
 void Catalog::remove(const Plugin& plugin) {
   database_.run("DELETE FROM catalog WHERE id = $1", {plugin.id});
-  std::filesystem::remove(zip_of(plugin));
 }
 
-std::filesystem::path Catalog::zip_of(const Plugin& plugin) const {
-  return folder_ / fmt::format("{}.zip", plugin.id);
+std::string Catalog::zip_of(const Plugin& plugin) const {
+  const auto rows = database_.run("SELECT content FROM catalog_zips WHERE plugin_id = $1", {plugin.id});
+  if (rows.empty())
+    throw Error(409, fmt::format("The catalog has no zip of {}.", plugin.slug), "Upload it again.");
+  return text_in(rows.front(), "content");
+}
+
+void Catalog::store_zip(std::int64_t id, std::string_view zip) {
+  database_.run("INSERT INTO catalog_zips VALUES ($1, $2) ON CONFLICT (plugin_id) DO UPDATE SET content = $2",
+                {id, store::Blob{zip}});
+}
+
+void Catalog::adopt_zips(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder)) return;
+  database_.transaction([&] {
+    for (const Plugin& plugin : list()) {
+      const auto file = folder / fmt::format("{}.zip", plugin.id);
+      if (std::filesystem::exists(file))
+        store_zip(plugin.id, read_file(file, std::filesystem::file_size(file)));
+    }
+  });
+  std::filesystem::remove_all(folder);
 }
 
 }  // namespace platen::hosting

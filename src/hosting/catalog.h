@@ -21,8 +21,7 @@ struct Plugin {
 /// The plugins on offer for new sites.
 class Catalog {
  public:
-  Catalog(store::Database& database, std::filesystem::path folder)
-      : database_(database), folder_(std::move(folder)) {}
+  explicit Catalog(store::Database& database) : database_(database) {}
 
   /// By name.
   std::vector<Plugin> list() const;
@@ -36,11 +35,15 @@ class Catalog {
   void save(const Plugin& plugin);
   void remove(const Plugin& plugin);
 
-  std::filesystem::path zip_of(const Plugin& plugin) const;
+  std::string zip_of(const Plugin& plugin) const;
+
+  /// Takes into the store the zips that a store of format 4 or earlier has beside it, as ID.zip.
+  void adopt_zips(const std::filesystem::path& folder);
 
  private:
+  void store_zip(std::int64_t id, std::string_view zip);
+
   store::Database& database_;
-  std::filesystem::path folder_;
 };
 
 }  // namespace platen::hosting

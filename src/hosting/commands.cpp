@@ -17,7 +17,7 @@ Json run_command_job(const Platform& platform, jobs::Run& run) {
   const Streams streams{source_of(text_of(run.parameter("stdin"))), run.output(), run.output("warn"),
                         run.cancelled()};
   const Json code =
-      platform.host.call("site.run", site.on_host(members_of(run.parameter("command"))), streams);
+      platform.on(site).call("site.run", site.on_host(members_of(run.parameter("command"))), streams);
   const Object result{{"exitCode", code}};
   if (code != 0) {
     throw Error(500, fmt::format("The command ended with exit code {}.", text_of(code)))

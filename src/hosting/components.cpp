@@ -185,8 +185,7 @@ void install_component(const Platform& platform, jobs::Run& run, const Site& sit
     const Plugin plugin = platform.catalog.get(at(source, "id").as_int64());
     const char* line =
         R"(zip=$(mktemp --suffix=.zip) && trap 'rm "$zip"' EXIT && cat >"$zip" && wp plugin install "$zip" --force)";
-    run_for_job(platform, run, site, attempt, {{"shell", line}},
-                file_source(platform.catalog.zip_of(plugin)));
+    run_for_job(platform, run, site, attempt, {{"shell", line}}, source_of(platform.catalog.zip_of(plugin)));
     return;
   }
   Strings words{kind, "install"};

@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "hosting/backing_up.h"
 #include "hosting/creation.h"
 #include "hosting/inventory.h"
 #include "hosting/links.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/sending.h"
 #include "hosting/site_code.h"
 #include "hosting/visit.h"
 
@@ -45,9 +47,11 @@ void clone(const Platform& platform, jobs::Run& run, Site& site) {
 void import_export(const Platform& platform, jobs::Run& run, Site& site) {
   const Streams patiently{.cancelled = run.cancelled()};
   run.step("Unpacking the archive and loading the dump.");
+  for (const char* upload : {"archive", "dump"})
+    send_upload(platform, site, run.parameter(upload), run.cancelled());
   Object arguments = pick(run.job().parameters, {"archive", "dump"});
   arguments["database"] = site.database;
-  const Json unpacked = platform.host.call("import.unpack", site.on_host(arguments), patiently);
+  const Json unpacked = platform.on(site).call("import.unpack", site.on_host(arguments), patiently);
   if (at(unpacked, "links") != 0) {
     run.warn(fmt::format("Links in the archive were left out: {}.", text_of(at(unpacked, "links"))));
   }
@@ -56,12 +60,9 @@ void import_export(const Platform& platform, jobs::Run& run, Site& site) {
                          join(texts_of(at(unpacked, "setAside")), ", ")));
   }
 
-  Object releases{{"wpCli", platform.settings.wp_cli}, {"coreOnly", true}};
-  if (!is_true(at(unpacked, "hasCore"))) {
-    run.step("The archive has no WordPress core, so it is added.");
-    releases["wordpress"] = platform.settings.wordpress;
-  }
-  platform.host.call("site.populate", site.on_host(releases), patiently);
+  const bool has_core = is_true(at(unpacked, "hasCore"));
+  if (!has_core) run.step("The archive has no WordPress core, so it is added.");
+  populate(platform, site, has_core ? "none" : "core", run.cancelled());
   run_for_job(platform, run, site, "run the imported WordPress",
               wp_command({"core", "update-db", "--skip-plugins", "--skip-themes"}));
 
@@ -82,24 +83,32 @@ void import_export(const Platform& platform, jobs::Run& run, Site& site) {
   renew_credential(platform, site, run.cancelled());
   configure(platform, site);
   open(platform, run, site);
-  platform.host.call("upload.discard", {{"names", Array{run.parameter("archive"), run.parameter("dump")}}});
+  for (const auto id : std::set{first_server, site.server_id}) {
+    platform.on(id).call("upload.discard",
+                         {{"names", Array{run.parameter("archive"), run.parameter("dump")}}});
+  }
 }
 
 }  // namespace
 
 void fill_from_backup(const Platform& platform, jobs::Run& run, Site& site, const Backup& backup) {
-  if (contains(php_versions(platform), backup.php_version)) {
+  if (contains(php_versions(platform, site.server_id), backup.php_version)) {
     site.php_version = backup.php_version;
   } else {
     run.warn(fmt::format("The backup's PHP {} is not installed, so the site has {}.", backup.php_version,
                          site.php_version));
   }
   run.step(fmt::format("Unpacking and verifying backup {}.", backup.id));
-  const Json folders = platform.host.call(
-      "restore.stage", backup.on_host(site.on_host({{"part", "both"}, {"database", site.database}})),
-      {.cancelled = run.cancelled()});
-  platform.host.call("restore.place", site.on_host({{"identity", at(folders, "new")}}));
-  platform.host.call("restore.clear", site.on_host());
+  const bool is_elsewhere = backup.server_id != site.server_id;
+  const Errand staging{platform.on(site), "restore.stage",
+                       backup.on_host(site.on_host(
+                           {{"part", "both"}, {"database", site.database}, {"poured", is_elsewhere}}))};
+  const Json folders =
+      is_elsewhere ? pour({platform.on(backup), "backup.pour", backup.on_host()}, staging, run.cancelled())
+                   : staging.place.call(staging.action, staging.arguments, {.cancelled = run.cancelled()});
+  if (is_elsewhere) populate(platform, site, "none", run.cancelled());
+  platform.on(site).call("restore.place", site.on_host({{"identity", at(folders, "new")}}));
+  platform.on(site).call("restore.clear", site.on_host());
   configure(platform, site);
   rewrite_links(platform, run, site, backup.url);
   try {

@@ -12,6 +12,7 @@
 #include "hosting/outside.h"
 #include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/sending.h"
 #include "hosting/site_code.h"
 #include "hosting/visit.h"
 
@@ -108,12 +109,9 @@ void roll_back(const Platform& platform, jobs::Run& run, Site site) {
 }
 
 void fill_anew(const Platform& platform, jobs::Run& run, Site& site) {
-  platform.host.call("site.start", site.on_host());  // PHP starts while the rest is done.
+  platform.on(site).call("site.start", site.on_host());  // PHP starts while the rest is done.
   run.step("Copying WordPress.");
-  platform.host.call(
-      "site.populate",
-      site.on_host({{"wordpress", platform.settings.wordpress}, {"wpCli", platform.settings.wp_cli}}),
-      {.cancelled = run.cancelled()});
+  populate(platform, site, "whole", run.cancelled());
   install(platform, run, site);
   install_extras(platform, run, site);
   open(platform, run, site);
@@ -158,11 +156,11 @@ Json recover(const Platform& platform, jobs::Run& run) {
 
 void prepare_site(const Platform& platform, jobs::Run& run, Site& site) {
   run.step("Making the site's database and sandbox.");
-  give_address(platform.settings, site);
+  give_address(platform, site);
   platform.records.save(site);
   configure(platform, site);
   grant_database(platform, site);
-  publish(platform, run.cancelled());
+  publish(platform, site, run.cancelled());
 }
 
 jobs::Type making_a_site(const Platform& platform, jobs::Type type, Filling fill) {

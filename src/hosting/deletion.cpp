@@ -4,6 +4,8 @@
 #include "hosting/backing_up.h"
 #include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/applying.h"
+#include "hosting/servers/moving.h"
 
 namespace platen::hosting {
 namespace {
@@ -37,12 +39,19 @@ void take_final_backup(const Platform& platform, jobs::Run& run, const Site& sit
 
 Json remove(const Platform& platform, jobs::Run& run) {
   Site site = platform.records.get(run.job().site_id);
+  if (is_true(run.parameter("forget"))) {
+    platform.records.remove(site);
+    for (const char* part : {"web", "ftp"}) mark_pending(platform, site.server_id, part);
+    run.info("The site is forgotten. Its files and database stay on its server.");
+    return Object{{"finalBackupId", nullptr}};
+  }
   if (!site.is_hosted()) {
     platform.sites.disconnect(site);
     run.info("The site is disconnected. Revoke its Application Password in its wp-admin.");
     return Object{{"finalBackupId", nullptr}};
   }
   begin_on_site(platform, run);
+  discard_other_copy(platform, site);
   if (site.is_whole() && is_true(run.parameter("finalBackup"))) take_final_backup(platform, run, site);
   if (site.is_whole()) run_recipes(platform, run, site, {.hook = "beforeRemove"});
   site.status = "deleting";
@@ -52,7 +61,7 @@ Json remove(const Platform& platform, jobs::Run& run) {
 
 Json recover(const Platform& platform, jobs::Run& run) {
   const auto site = platform.records.find(run.job().site_id);
-  if (site && !site->is_hosted()) return remove(platform, run);
+  if (site && (!site->is_hosted() || is_true(run.parameter("forget")))) return remove(platform, run);
   if (site) begin_on_site(platform, run);
   if (!site || site->status == "deleting") return finish(platform, run);
   settle_backup(platform, run);

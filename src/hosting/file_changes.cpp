@@ -90,7 +90,7 @@ Json read_files(const Platform& platform, const Site& site, const std::string& a
                 const Streams& streams) {
   arguments["action"] = action;
   assign(arguments, site.on_host());
-  return platform.host.call("files.relay", arguments, streams);
+  return platform.on(site).call("files.relay", arguments, streams);
 }
 
 Object change_files(const Platform& platform, const Site& site, const FileRequest& request) {
@@ -170,7 +170,7 @@ void prune_file_changes(const Platform& platform, const Site& site) {
     keeps.push_back(at(row, "keep"));
   }
   const auto max_bytes = platform.settings.journal_megabytes * static_cast<std::int64_t>(megabyte);
-  platform.host.call(
+  platform.on(site).call(
       "files.prune",
       site.on_host({{"keeps", keeps}, {"maxBytes", max_bytes}, {"spared", newest_always_kept}}));
 }

@@ -3,7 +3,9 @@
 
 #include "hosting/addresses.h"
 #include "hosting/backing_up.h"
+#include "hosting/dns/records.h"
 #include "hosting/links.h"
+#include "hosting/mail/delivery.h"
 #include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/site_code.h"
@@ -16,8 +18,12 @@ constexpr int seconds_for_certificates = 90;
 /// Returns the names that have none yet.
 Strings await_certificates(const Platform& platform, jobs::Run& run, const Site& site) {
   if (site.own_domains.empty()) return {};
-  run.info(fmt::format("In DNS, {} must lead to this machine, by A, AAAA or CNAME records.",
-                       join(site.own_domains, ", ")));
+  const Server server = platform.servers.get(site.server_id);
+  if (!is_true(run.parameter("manageDns"))) {
+    run.info(fmt::format("In DNS, {} must lead to {}, by A, AAAA or CNAME records.",
+                         join(site.own_domains, ", "),
+                         server.public_ip.empty() ? "this machine" : server.public_ip));
+  }
   if (!site.is_secure) {
     run.warn(
         "The site has no HTTPS. For that, its domain must be a public one, and Platen online with "
@@ -25,10 +31,11 @@ Strings await_certificates(const Platform& platform, jobs::Run& run, const Site&
     return {};
   }
   run.step("Waiting for its certificates.");
-  const Json outcome = platform.host.call(
-      "web.certificates",
-      {{"domains", array_of(secured_names(platform.settings, site))}, {"seconds", seconds_for_certificates}},
-      {.cancelled = run.cancelled()});
+  const Json outcome =
+      platform.on(site).call("certificates.await",
+                             {{"domains", array_of(secured_names(platform.settings, server, site))},
+                              {"seconds", seconds_for_certificates}},
+                             {.cancelled = run.cancelled()});
   Strings missing = texts_of(at(outcome, "missing"));
   if (!missing.empty()) {
     run.warn(fmt::format("There is no certificate for {} yet.", join(missing, ", ")),
@@ -39,16 +46,28 @@ Strings await_certificates(const Platform& platform, jobs::Run& run, const Site&
   return missing;
 }
 
+/// The names are served before DNS leads to them.
+void write_records(const Platform& platform, jobs::Run& run, const Site& site, const Strings& domains) {
+  publish(platform, site, run.cancelled());
+  Cloudflare dns(platform);
+  std::vector<DnsRecord> records;
+  for (const auto& domain : domains)
+    records.push_back(address_record(domain, platform.servers.get(site.server_id)));
+  if (!is_true(run.parameter("replaceDns"))) refuse_conflicts(dns, records, "replaceDns");
+  for (const DnsRecord& record : records) run.info("DNS: " + dump(put_record(dns, record)));
+}
+
 /// The site as it is to be with these domains. One that has HTTPS never loses it to a setting.
 Site moved_to(const Platform& platform, Site site, const Strings& domains) {
   site.own_domains = domains;
-  site.is_secure = site.is_secure || can_secure(platform.settings, domains);
+  site.is_secure =
+      site.is_secure || can_secure(platform.settings, platform.servers.get(site.server_id), domains);
   site.next_domains.clear();
-  give_address(platform.settings, site);
+  give_address(platform, site);
   return site;
 }
 
-/// Takes {domains, goesLive, keepDevAlias, allowSearchEngines}.
+/// Takes {domains, goesLive, keepDevAlias, allowSearchEngines, manageDns, replaceDns}.
 Json change_domains(const Platform& platform, jobs::Run& run) {
   Site site = begin_on_site(platform, run);
   settle_backup(platform, run);
@@ -81,7 +100,8 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
   });
   try {
     refresh_runtime(platform, site);
-    publish(platform, run.cancelled(), true);
+    if (is_true(run.parameter("manageDns"))) write_records(platform, run, site, domains);
+    publish(platform, site, run.cancelled(), true);
   } catch (const Error&) {
     // If the port for HTTPS is taken, say, no other job could have the web server serve anything new.
     site.next_domains = earlier;
@@ -102,12 +122,12 @@ Json change_domains(const Platform& platform, jobs::Run& run) {
   const bool leaves_staging = is_true(at(run.job().progress, "leavesStaging"));
   if (configure(platform, moved) || leaves_staging) take_offline(platform, moved);
   follow_status(platform, moved);
-  publish(platform);
+  publish(platform, moved);
 
   if (moved.address.url != old_url || leaves_staging) {
     run_recipes(platform, run, moved, {.hook = "afterUrlChange", .old_url = old_url});
   }
-  const bool sends_mail = !moved.is_staging() && can_send_mail(platform);
+  const bool sends_mail = !moved.is_staging() && can_send_mail(platform, site.server_id);
   if (!moved.is_staging() && !sends_mail) {
     run.warn(
         "Platen has no way to send this site's mail, such as orders and password resets. Set smtp with PUT "

@@ -5,7 +5,9 @@
 #include "base/process.h"
 #include "hosting/inventory_view.h"
 #include "hosting/outside.h"
+#include "hosting/servers/applying.h"
 #include "hosting/site_code.h"
+#include "hosting/upkeep.h"
 
 namespace platen::hosting {
 namespace {
@@ -75,7 +77,9 @@ Json scan_all(const Platform& platform, jobs::Run& run) {
            (wanted.is_array() && std::ranges::count(wanted.get_array(), Json(site.id)) == 0);
   });
   if (std::ranges::any_of(sites, &Site::is_hosted)) {
-    platform.host.call("services.up", {{"unlessDown", true}}, {.cancelled = run.cancelled()});
+    on_each_server(platform, [&](const Server& server) {
+      return Object{{"up", keep_up(platform, server.id, run.cancelled())}};
+    });
   }
 
   Array failed;

@@ -2,16 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "hosting/runtime.h"
+#include "hosting/mail/delivery.h"
 
 namespace platen::hosting {
 namespace {
 
 Json deliver(const Platform& platform, jobs::Run& run) {
-  if (!can_send_mail(platform)) throw Error(409, "The panel has no smtp setting, or is offline.");
-  platform.host.call("mail.send",
-                     {{"smtp", platform.preferences.get("smtp")}, {"message", run.parameter("message")}},
-                     {.cancelled = run.cancelled()});
+  send_mail(platform, first_server, "platen@" + platform.servers.get(first_server).mail_hostname(),
+            text_of(run.parameter("message")), run.cancelled());
   return nullptr;
 }
 

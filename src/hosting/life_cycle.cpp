@@ -1,4 +1,6 @@
 // Starting, stopping and repairing a site. Each job can be run twice, so that is how it is recovered.
+#include "hosting/life_cycle.h"
+
 #include <fmt/format.h>
 
 #include "hosting/addresses.h"
@@ -29,7 +31,7 @@ Site with_status(const Platform& platform, jobs::Run& run, const char* status) {
 Json start(const Platform& platform, jobs::Run& run) {
   run.step("Starting the site.");
   const Site site = with_status(platform, run, "running");
-  publish(platform, run.cancelled());
+  publish(platform, site, run.cancelled());
   follow_status(platform, site);
   return report(platform, run);
 }
@@ -48,6 +50,8 @@ Json restart(const Platform& platform, jobs::Run& run) {
   return report(platform, run);
 }
 
+}  // namespace
+
 Json reconcile(const Platform& platform, jobs::Run& run) {
   run.step("Writing the site's configuration.");
   const Site recorded = begin_on_site(platform, run);
@@ -57,7 +61,7 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   // An update whose recovery could not even begin has left it so.
   if (is_closed(platform, recorded)) open_site(platform, run, recorded);
   Site site = recorded;
-  give_address(platform.settings, site);
+  give_address(platform, site);
   grant_database(platform, site);
   if (configure(platform, site)) take_offline(platform, site);
   std::exception_ptr failure;
@@ -68,7 +72,7 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   } catch (const Error&) {
     failure = std::current_exception();
   }
-  publish(platform);
+  publish(platform, site);
   follow_status(platform, site);
   if (failure) std::rethrow_exception(failure);
 
@@ -83,8 +87,6 @@ Json reconcile(const Platform& platform, jobs::Run& run) {
   }
   return report(platform, run);
 }
-
-}  // namespace
 
 void add_life_cycle_jobs(jobs::Types& types, const Platform& platform) {
   const auto add = [&](const char* name, const char* label, const char* description, const jobs::Work& work) {

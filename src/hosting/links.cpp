@@ -11,7 +11,7 @@ void rewrite_links(const Platform& platform, jobs::Run& run, const Site& site, c
   run.step(fmt::format("Rewriting links from {} to {}.", old_url, site.address.url));
   const Json outcome = run_task(
       platform, site, {"rewrite-links", {{"from", old_url}, {"to", site.address.url}}}, run.cancelled());
-  platform.host.call("cache.empty", site.on_host());
+  platform.on(site).call("cache.empty", site.on_host());
   run.info(fmt::format("Values that changed: {}.", text_of(at(outcome, "changed"))));
   for (const auto& [column, count] : members_of(at(outcome, "refused"))) {
     run.warn(fmt::format("Values in {} that could not take the new address: {}.", shorten(column, 130),

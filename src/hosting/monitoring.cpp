@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "hosting/servers/applying.h"
+
 namespace platen::hosting {
 namespace {
 
@@ -36,14 +38,23 @@ Object mean_of(const std::vector<Json>& samples) {
 }  // namespace
 
 Usage measure_usage(const Platform& platform, const std::vector<Site>& sites, const Cancelled& cancelled) {
-  Array slugs;
-  for (const Site& site : sites) {
-    if (site.is_hosted()) slugs.emplace_back(site.slug);
+  Usage usage;
+  Object running;
+  for (const Json& measured : on_each_server(platform, [&](const Server& server) {
+         Array slugs;
+         for (const Site& site : sites) {
+           if (site.is_hosted() && site.server_id == server.id) slugs.emplace_back(site.slug);
+         }
+         return platform.on(server.id)
+             .call("machine.sample", {{"slugs", slugs}}, {.cancelled = cancelled})
+             .as_object();
+       })) {
+    if (at(measured, "server").is_object())
+      usage.servers[measured.at("serverId").as_int64()] = members_of(at(measured, "server"));
+    assign(running, members_of(at(measured, "sites")));
   }
-  const Json measured = platform.host.call("machine.sample", {{"slugs", slugs}}, {.cancelled = cancelled});
-  Usage usage{members_of(at(measured, "server"))};
   for (const Site& site : sites) {
-    const Json& own = at(measured, "sites", site.slug);
+    const Json& own = at(running, site.slug);
     Json share;
     for (const auto& last : platform.database.run(
              "SELECT * FROM site_samples WHERE site_id = $1 ORDER BY made_at DESC LIMIT 1", {site.id})) {
@@ -68,10 +79,12 @@ Usage measure_usage(const Platform& platform, const std::vector<Site>& sites, co
 void take_samples(const Platform& platform, const Cancelled& cancelled) {
   const Usage usage = measure_usage(platform, platform.records.list(), cancelled);
   platform.database.transaction([&] {
-    platform.database.run("INSERT OR REPLACE INTO server_samples VALUES (1, $1, $2)",
-                          {now(), dump(usage.server)});
+    for (const auto& [id, sample] : usage.servers) {
+      platform.database.run("INSERT INTO server_samples VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                            {id, now(), dump(sample)});
+    }
     for (const auto& [id, sample] : usage.sites) {
-      platform.database.run("INSERT OR REPLACE INTO site_samples VALUES ($1, $2, $3)",
+      platform.database.run("INSERT INTO site_samples VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
                             {id, now(), dump(sample)});
     }
   });
@@ -85,16 +98,16 @@ void prune_samples(const Platform& platform) {
                         {oldest});
 }
 
-Object usage_history(const Platform& platform, std::optional<std::int64_t> site_id, std::int64_t hours) {
+Object usage_history(const Platform& platform, std::string_view subject, std::int64_t id,
+                     std::int64_t hours) {
   const Millis until = now();
   const Millis since = until - millis(std::chrono::hours(hours));
   const Millis interval = platform.preferences.number("monitorStatsIntervalSec") * 1000;
   const Millis bucket = std::max(interval, (until - since) / most_samples);
   std::map<Millis, std::vector<Json>> buckets;
-  for (const auto& row :
-       platform.database.run(site_id ? "SELECT * FROM site_samples WHERE site_id = $1 AND made_at >= $2"
-                                     : "SELECT * FROM server_samples WHERE server_id = $1 AND made_at >= $2",
-                             {site_id.value_or(1), since})) {
+  for (const auto& row : platform.database.run(
+           fmt::format("SELECT * FROM {0}_samples WHERE {0}_id = $1 AND made_at >= $2", subject),
+           {id, since})) {
     buckets[std::max(since, store::number_in(row, "made_at") / bucket * bucket)].push_back(
         store::json_in(row, "sample"));
   }

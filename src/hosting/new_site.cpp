@@ -5,6 +5,7 @@
 #include "hosting/addresses.h"
 #include "hosting/components.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/enrolment.h"
 
 namespace platen::hosting {
 namespace {
@@ -65,8 +66,11 @@ Site site_from(const Platform& platform, const Object& wishes) {
   if (site.title.empty()) throw Error(400, "The title is empty.");
   site.slug = slug_in(wishes);
 
+  const Server server =
+      server_for_sites(platform, parse_integer(wish_or("serverId", "defaultServerId")).value(), "serverId");
+  site.server_id = server.id;
   site.own_domains = domains_in(wishes);
-  site.is_secure = can_secure(platform.settings, site.own_domains);
+  site.is_secure = can_secure(platform.settings, server, site.own_domains);
   site.locale = wish_or("locale", "defaultLocale");
   site.admin_user = text_of(at(wishes, "adminUser"));
   site.admin_email = wish_or("adminEmail", "defaultAdminEmail");
@@ -75,9 +79,9 @@ Site site_from(const Platform& platform, const Object& wishes) {
   }
   site.php_version = text_of(at(wishes, "phpVersion"));
   if (site.php_version.empty()) {
-    site.php_version = default_php_version(platform);
+    site.php_version = default_php_version(platform, server.id);
   } else {
-    require_php_version(platform, site.php_version, "phpVersion");
+    require_php_version(platform, server.id, site.php_version, "phpVersion");
   }
   return site;
 }
@@ -85,7 +89,7 @@ Site site_from(const Platform& platform, const Object& wishes) {
 jobs::Job store(const Platform& platform, Site site, const jobs::Order& order) {
   site.status = "provisioning";
   site.sealed_database_password = platform.secrets.seal(random_token());
-  give_address(platform.settings, site);
+  give_address(platform, site);
 
   jobs::Job job;
   platform.database.transaction([&] {
@@ -113,12 +117,14 @@ jobs::Job order_site(const Platform& platform, const Object& wishes, jobs::Order
 
 jobs::Job order_staging_copy(const Platform& platform, Site site, const jobs::Order& order) {
   site.slug = slug_in({{"slug", site.slug}});
+
   site.address.visitor_password = random_password();
   return store(platform, site, order);
 }
 
-void require_php_version(const Platform& platform, const std::string& version, const char* field) {
-  const Strings installed = php_versions(platform);
+void require_php_version(const Platform& platform, std::int64_t server_id, const std::string& version,
+                         const char* field) {
+  const Strings installed = php_versions(platform, server_id);
   if (contains(installed, version)) return;
   throw Error(400, fmt::format("{} must be an installed version: {}.", field,
                                installed.empty() ? "there is none" : join(installed, ", ")));

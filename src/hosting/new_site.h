@@ -12,6 +12,7 @@ jobs::Job order_site(const Platform& platform, const Object& wishes, jobs::Order
 jobs::Job order_staging_copy(const Platform& platform, Site site, const jobs::Order& order);
 
 /// Throws a 400 Error that names `field` and the versions there are, unless this one is installed.
-void require_php_version(const Platform& platform, const std::string& version, const char* field);
+void require_php_version(const Platform& platform, std::int64_t server_id, const std::string& version,
+                         const char* field);
 
 }  // namespace platen::hosting

@@ -15,4 +15,14 @@ void require_online(const Platform& platform);
 /// does not answer".
 http::Response ask_outside(const Platform& platform, const std::string& address, const Cancelled& cancelled);
 
+struct Signed {
+  Json document;
+  Json key_id;  ///< What the signature calls its key.
+};
+
+/// The JSON at an address, if `ADDRESS.sig` is its signature by `key`, the value of `setting`. It throws
+/// likewise.
+Signed fetch_signed(const Platform& platform, const std::string& address, const std::string& key,
+                    const char* setting, const Cancelled& cancelled);
+
 }  // namespace platen::hosting

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "changes/journal.h"
-#include "host/host.h"
 #include "hosting/backups.h"
 #include "hosting/catalog.h"
 #include "hosting/preferences.h"
+#include "hosting/servers/servers.h"
 #include "hosting/site.h"
 #include "jobs/run.h"
 #include "sites/connection.h"
@@ -22,14 +22,19 @@ struct Platform {
   sites::Sites& sites;
   sites::Connections& connections;
   changes::Journal& journal;
-  const host::Host& host;
+  Servers& servers;
   jobs::Queue& jobs;
   Records& records;
   Backups& backups;
   Catalog& catalog;
   Preferences& preferences;
   const std::filesystem::path& data_folder;
-  std::function<void()> tidy;  ///< The housekeeping of the layers above.
+  std::function<void()> tidy;     ///< The housekeeping of the layers above.
+  std::function<void()> restart;  ///< Has the server switch to an update that is ready. Only a server has it.
+
+  Place on(std::int64_t server_id) const { return {servers, server_id}; }
+  Place on(const Site& site) const { return on(site.server_id); }
+  Place on(const Backup& backup) const { return on(backup.server_id); }
 };
 
 /// Every kind of job. `platform` must outlive them.
@@ -63,5 +68,9 @@ void add_scan_jobs(jobs::Types& types, const Platform& platform);
 void add_letter_jobs(jobs::Types& types, const Platform& platform);
 void add_schedule_jobs(jobs::Types& types, const Platform& platform);
 void add_update_jobs(jobs::Types& types, const Platform& platform);
+void add_move_jobs(jobs::Types& types, const Platform& platform);
+void add_self_update_jobs(jobs::Types& types, const Platform& platform);
+void add_server_jobs(jobs::Types& types, const Platform& platform);
+void add_wildcard_jobs(jobs::Types& types, const Platform& platform);
 
 }  // namespace platen::hosting

@@ -1,10 +1,12 @@
 #include "hosting/preferences.h"
 
+#include "base/text.h"
+
 namespace platen::hosting {
 namespace {
 
 bool is_secret(std::string_view name) {
-  return name == "smtp" || name == "alertWebhook";
+  return contains({"smtp", "alertWebhook", "cloudflareToken", "sshIdentity"}, name);
 }
 
 }  // namespace
@@ -36,10 +38,12 @@ const Object& Preferences::schemas() {
     "defaultLocale": {"type": "string", "default": "en_US", "pattern": "^[a-z]{2,3}(_[A-Za-z0-9]{2,9}){0,2}$"},
     "defaultAdminEmail": {"type": "string", "default": "", "maxLength": 100,
                           "pattern": "^([\\w.+'-]+@[\\w-]+(\\.[\\w-]+)+)?$"},
-    "defaultServerId": {"type": "integer", "default": 1, "enum": [1]},
+    "defaultServerId": {"type": "integer", "default": 1, "minimum": 1, "description": "Where new sites go."},
+    "mailHourlyLimit": {"type": "integer", "default": 500, "minimum": 1, "maximum": 1000000,
+                        "description": "Recipients of one site through a relay. Past it, its mail is suspended."},
     "mcpEnabled": {"type": "boolean", "default": true, "description": "Off, /mcp and the paths of OAuth are 404."},
     "smtp": {"type": ["object", "null"], "required": ["host", "from"], "additionalProperties": false,
-             "description": "The provider that sends the sites' mail, or null for none.", "properties": {
+             "description": "The provider that sends the sites' mail, or null for the relays.", "properties": {
       "host": {"type": "string", "pattern": "^[A-Za-z0-9.:-]{1,253}$"},
       "port": {"type": "integer", "minimum": 1, "maximum": 65535, "description": "587, or 465 for tls."},
       "tls": {"type": "string", "enum": ["starttls", "tls", "none"]},

@@ -34,15 +34,15 @@ Site stage(const Platform& platform, jobs::Run& run, const Site& site, const Bac
     restored.database = new_database(run);
     grant_database(platform, restored);
   }
-  if (replaces(run, "files") && contains(php_versions(platform), backup.php_version)) {
+  if (replaces(run, "files") && contains(php_versions(platform, site.server_id), backup.php_version)) {
     restored.php_version = backup.php_version;
   } else if (replaces(run, "files")) {
     run.warn(fmt::format("The backup's PHP {} is not installed, so {} stays.", backup.php_version,
                          site.php_version));
   }
   const Object arguments = site.on_host({{"part", run.parameter("part")}, {"database", restored.database}});
-  run.remember("folders", platform.host.call("restore.stage", backup.on_host(arguments),
-                                             {.cancelled = run.cancelled()}));
+  run.remember("folders", platform.on(site).call("restore.stage", backup.on_host(arguments),
+                                                 {.cancelled = run.cancelled()}));
   return restored;
 }
 
@@ -58,7 +58,8 @@ void switch_to(const Platform& platform, jobs::Run& run, const Site& site, Site&
     revoke_database(platform, site, site.database, false);
   }
   if (replaces(run, "files")) {
-    platform.host.call("restore.place", site.on_host({{"identity", at(remembered(run, "folders"), "new")}}));
+    platform.on(site).call("restore.place",
+                           site.on_host({{"identity", at(remembered(run, "folders"), "new")}}));
   }
   configure(platform, restored);
 
@@ -88,9 +89,10 @@ void roll_back(const Platform& platform, jobs::Run& run, const Site& site) {
   const bool was_stopped = !remembered(run, "oldDatabase").is_null();
   if (was_stopped) {
     take_offline(platform, site);
-    platform.host.call("restore.place", site.on_host({{"identity", at(remembered(run, "folders"), "old")}}));
+    platform.on(site).call("restore.place",
+                           site.on_host({{"identity", at(remembered(run, "folders"), "old")}}));
   }
-  platform.host.call("restore.clear", site.on_host());
+  platform.on(site).call("restore.clear", site.on_host());
   if (was_stopped) {
     grant_database(platform, site);
     configure(platform, site);
@@ -106,7 +108,7 @@ Json clean_up(const Platform& platform, jobs::Run& run, const Site& site) {
     if (replaces(run, "database")) {
       revoke_database(platform, site, text_of(remembered(run, "oldDatabase")), true);
     }
-    platform.host.call("restore.clear", site.on_host());
+    platform.on(site).call("restore.clear", site.on_host());
   } catch (const Error& error) {
     run.warn("What was replaced is still on the disk.", error);
   }
@@ -126,6 +128,8 @@ Json restore(const Platform& platform, jobs::Run& run) {
   if (!backup || backup->status != "complete" || !backup->files_present) {
     throw Error(409, "The backup has been deleted.");
   }
+  if (backup->server_id != site.server_id)
+    throw Error(409, "The backup is on another server.", "Fetch it first.");
   Site restored;
   try {
     restored = stage(platform, run, site, *backup);
@@ -146,7 +150,7 @@ Json restore(const Platform& platform, jobs::Run& run) {
 
 Json recover(const Platform& platform, jobs::Run& run) {
   const Site site = begin_on_site(platform, run);
-  publish(platform);
+  publish(platform, site);
   settle_backup(platform, run);
   if (is_true(remembered(run, "switched"))) {
     follow_status(platform, site);

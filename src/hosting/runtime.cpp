@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "hosting/addresses.h"
+#include "hosting/ftp.h"
 #include "hosting/outside.h"
 #include "hosting/recipes/running.h"
 #include "hosting/visit.h"
@@ -19,66 +20,33 @@ std::string database_password(const Platform& platform, const Site& site) {
       fmt::format("Put {} back in the data folder.", platform.secrets.key_file().filename().string()));
 }
 
-/// Offline, only a provider on this machine is used.
-Json mail_provider(const Platform& platform) {
-  const Json smtp = platform.preferences.get("smtp");
-  const std::string host = text_of(at(smtp, "host"));
-  return may_reach(platform.settings, contains(host, ":") ? "http://[" + host + "]" : "http://" + host)
-             ? smtp
-             : Json();
+/// The last of a server's logins also takes the service with it.
+void shut_out_logins(const Platform& platform, const Site& site) {
+  for (const FtpUser& user : ftp_users_of(platform, site.id)) remove_ftp_user(platform, site, user);
+  try {
+    apply_ftp(platform, site.server_id);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays pending.
+  }
 }
 
 }  // namespace
 
-Strings php_versions(const Platform& platform) {
-  return texts_of(at(platform.host.call("machine.describe"), "phpVersions"));
+Strings php_versions(const Platform& platform, std::int64_t server_id) {
+  return texts_of(at(platform.on(server_id).call("machine.describe"), "phpVersions"));
 }
 
-std::string default_php_version(const Platform& platform) {
+std::string default_php_version(const Platform& platform, std::int64_t server_id) {
   if (const Json chosen = platform.preferences.get("defaultPhpVersion"); !is_blank(chosen)) {
     return text_of(chosen);
   }
-  const Strings versions = php_versions(platform);
+  const Strings versions = php_versions(platform, server_id);
   return versions.empty() ? "" : versions.back();
 }
 
 Site begin_on_site(const Platform& platform, jobs::Run& run) {
-  platform.host.call("services.up", {}, {.cancelled = run.cancelled()});
-  return platform.records.get(run.job().site_id);
-}
-
-void publish(const Platform& platform, const Cancelled& cancelled, bool asks_again) {
-  // Only the process that runs the jobs comes here. The last to enter must have read the newest records.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  const Settings& settings = platform.settings;
-  const std::string interface = is_public(settings) ? "" : "127.0.0.1";
-  Strings listen{fmt::format("{}:{}", interface, settings.http_port)};
-  const std::string panel = panel_host(settings);
-  // The sites stay on loopback, if they are there, though Platen's own address is public.
-  const std::string secure =
-      fmt::format("{}:{}", panel.empty() || settings.offline ? interface : "", settings.https_port);
-  if (!panel.empty()) listen.push_back(secure);
-  Array sites;
-  for (const Site& site : platform.records.hosted()) {
-    if (site.status == "deleting") continue;
-    const Strings secured = secured_names(settings, site);
-    if (!secured.empty()) listen = united(listen, {secure});
-    sites.emplace_back(Object{{"slug", site.slug},
-                              {"domains", array_of(united(site.domains(), site.next_domains))},
-                              {"secured", array_of(secured)},
-                              {"password", site.address.visitor_password}});
-  }
-  const Object acme{{"directory", settings.acme_directory}, {"root", settings.acme_root}};
-  platform.host.call("web.configure",
-                     {{"listen", array_of(listen)},
-                      {"gateway", platform.preferences.get("gatewayAddress")},
-                      {"acme", may_reach(settings, settings.acme_directory) ? Json(acme) : Json()},
-                      {"panel", Object{{"host", panel}, {"url", settings.url}}},
-                      {"asksAgain", asks_again},
-                      {"sites", sites}},
-                     {.cancelled = cancelled});
-  platform.host.call("mail.configure", {{"smtp", mail_provider(platform)}}, {.cancelled = cancelled});
+  Site site = platform.records.get(run.job().site_id);
+  platform.on(site).call("services.up", {}, {.cancelled = run.cancelled()});
+  return site;
 }
 
 bool configure(const Platform& platform, const Site& site) {
@@ -90,7 +58,7 @@ bool configure(const Platform& platform, const Site& site) {
   Strings open_hosts;
   if (may_reach(platform.settings, directory)) open_hosts.push_back(http::Url::parse(directory).value().host);
   if (!platform.settings.offline) open_hosts.emplace_back("*.wordpress.org");
-  return is_true(platform.host.call(
+  return is_true(platform.on(site).call(
       "site.configure", site.on_host({{"php", site.php_version},
                                       {"url", site.address.url},
                                       {"database", site.database},
@@ -99,6 +67,7 @@ bool configure(const Platform& platform, const Site& site) {
                                       {"mailFrom", text_of(at(preferences.get("smtp"), "from"))},
                                       {"nextDomains", array_of(site.next_domains)},
                                       {"mirror", directory == Settings().wordpress_org ? "" : directory},
+                                      {"forwardToken", forward_token(site)},
                                       {"staging", site.is_staging()},
                                       {"offline", platform.settings.offline},
                                       {"openHosts", join(open_hosts, ",")},
@@ -112,27 +81,23 @@ void refresh_runtime(const Platform& platform, const Site& site) {
   bring_online(platform, site);
 }
 
-bool can_send_mail(const Platform& platform) {
-  return !mail_provider(platform).is_null();
-}
-
 void grant_database(const Platform& platform, const Site& site) {
-  platform.host.call("database.grant", site.on_host({{"database", site.database},
-                                                     {"password", database_password(platform, site)}}));
+  platform.on(site).call("database.grant", site.on_host({{"database", site.database},
+                                                         {"password", database_password(platform, site)}}));
 }
 
 void revoke_database(const Platform& platform, const Site& site, const std::string& database, bool drop) {
-  platform.host.call("database.revoke", site.on_host({{"database", database}, {"drop", drop}}));
+  platform.on(site).call("database.revoke", site.on_host({{"database", database}, {"drop", drop}}));
 }
 
 void bring_online(const Platform& platform, const Site& site, const Cancelled& cancelled) {
-  platform.host.call("site.start", site.on_host({{"wait", true}}), {.cancelled = cancelled});
-  platform.host.call("site.state", site.on_host({{"online", true}}));
+  platform.on(site).call("site.start", site.on_host({{"wait", true}}), {.cancelled = cancelled});
+  platform.on(site).call("site.state", site.on_host({{"online", true}}));
 }
 
 void take_offline(const Platform& platform, const Site& site) {
-  platform.host.call("site.state", site.on_host({{"online", false}}));
-  platform.host.call("site.stop", site.on_host());
+  platform.on(site).call("site.state", site.on_host({{"online", false}}));
+  platform.on(site).call("site.stop", site.on_host());
 }
 
 void follow_status(const Platform& platform, const Site& site) {
@@ -147,16 +112,17 @@ void follow_status(const Platform& platform, const Site& site) {
 
 void destroy(const Platform& platform, Site site) {
   // The files go first, as on a full disk nothing else can be done.
-  platform.host.call("site.remove", site.on_host());
+  platform.on(site).call("site.remove", site.on_host());
   site.status = "deleting";
   platform.records.save(site);
-  platform.host.call("database.remove", site.on_host({{"database", site.database}}));
+  if (!ftp_users_of(platform, site.id).empty()) shut_out_logins(platform, site);
+  platform.on(site).call("database.remove", site.on_host({{"database", site.database}}));
   try {
-    publish(platform);
+    publish(platform, site);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a web server that cannot start serves no site.
   }
   // Until it was marked as deleting, a publish() beside this one could make its log folder again.
-  platform.host.call("site.remove", site.on_host());
+  platform.on(site).call("site.remove", site.on_host());
   platform.records.remove(site);
 }
 

@@ -2,27 +2,22 @@
 #pragma once
 
 #include "hosting/platform.h"
+#include "hosting/publishing.h"
 
 namespace platen::hosting {
 
 /// Oldest first.
-Strings php_versions(const Platform& platform);
+Strings php_versions(const Platform& platform, std::int64_t server_id);
 /// The preference, or else the newest; "" if there is no PHP.
-std::string default_php_version(const Platform& platform);
+std::string default_php_version(const Platform& platform, std::int64_t server_id);
 
 /// The hosted site of a job, with the shared services running.
 Site begin_on_site(const Platform& platform, jobs::Run& run);
-
-/// Makes the web server serve the recorded sites, and the mail service follow the preferences.
-/// With `asks_again`, it tries at once for the certificates that it lacks.
-void publish(const Platform& platform, const Cancelled& cancelled = {}, bool asks_again = false);
 
 /// Writes the site's configuration. Returns whether its PHP must be restarted for that.
 bool configure(const Platform& platform, const Site& site);
 /// Writes it, and restarts a running site's PHP if that is needed.
 void refresh_runtime(const Platform& platform, const Site& site);
-/// Whether the sites' mail has a provider to go to.
-bool can_send_mail(const Platform& platform);
 /// Lets the site's user into its database, which is made if it is missing.
 void grant_database(const Platform& platform, const Site& site);
 /// Shuts it out of a database, and with `drop` destroys that.

@@ -9,11 +9,16 @@ using store::json_in;
 using store::number_in;
 using store::text_in;
 
-const std::string all_sites =
+const std::string details =
     "SELECT sites.*, hosted_sites.*, up, http_status, http_ms, checked_at, disk_bytes, scanned_at, "
-    "scan_summary "
-    "FROM sites LEFT JOIN hosted_sites ON hosted_sites.site_id = id "
-    "LEFT JOIN site_health ON site_health.site_id = id WHERE slug IS NOT NULL ";
+    "scan_summary, "
+    "servers.name AS server_name, source_id, target_id, moves.database_name AS moved_database, switched_at "
+    "FROM ";
+const std::string joins =
+    " LEFT JOIN hosted_sites ON hosted_sites.site_id = sites.id LEFT JOIN site_health ON site_health.site_id "
+    "= sites.id "
+    "LEFT JOIN servers ON servers.id = server_id LEFT JOIN moves ON moves.site_id = sites.id ";
+const std::string all_sites = details + "sites" + joins + "WHERE slug IS NOT NULL ";
 
 Site site_from(const store::Row& row) {
   Site site{sites::site_from(row)};
@@ -27,6 +32,13 @@ Site site_from(const store::Row& row) {
   if (!at(row, "up").is_null()) site.health.up = number_in(row, "up") != 0;
   if (!site.is_hosted()) return site;
 
+  site.server_id = number_in(row, "server_id");
+  site.server_name = text_in(row, "server_name");
+  site.mail_suspension = text_in(row, "mail_suspension");
+  if (!at(row, "source_id").is_null()) {
+    site.move = {number_in(row, "source_id"), number_in(row, "target_id"), text_in(row, "moved_database"),
+                 integer_of(at(row, "switched_at"))};
+  }
   site.status = text_in(row, "status");
   site.own_domains = texts_of(json_in(row, "own_domains"));
   site.dev_hostname = text_in(row, "dev_hostname");
@@ -74,13 +86,31 @@ std::vector<Site> Records::hosted() const {
   return sites_from(database_.run(all_sites + "AND via <> '' ORDER BY slug"));
 }
 
+std::vector<Site> Records::hosted_on(std::int64_t server_id) const {
+  return sites_from(
+      database_.run(all_sites + "AND $1 IN (server_id, source_id, target_id) ORDER BY slug", {server_id}));
+}
+
+std::pair<std::vector<Site>, std::int64_t> Records::page(const std::optional<std::set<std::int64_t>>& ids,
+                                                         std::int64_t limit, std::int64_t offset) const {
+  const std::string wanted = ids ? dump(boost::json::value_from(*ids)) : "null";
+  const std::string matching =
+      " FROM sites WHERE slug IS NOT NULL AND ($1 = 'null' OR id IN (SELECT CAST(value AS BIGINT) FROM "
+      "json_each($1)))";
+  return {
+      sites_from(database_.run(details + "(SELECT *" + matching +
+                                   " ORDER BY slug LIMIT $2 OFFSET $3) AS sites" + joins + "ORDER BY slug",
+                               {wanted, limit, offset})),
+      database_.number("SELECT count(*)" + matching, {wanted}).value()};
+}
+
 std::optional<Site> Records::find(std::string_view slug) const {
   const auto rows = database_.run(all_sites + "AND slug = $1", {slug});
   return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
 }
 
 std::optional<Site> Records::find(std::int64_t id) const {
-  const auto rows = database_.run(all_sites + "AND id = $1", {id});
+  const auto rows = database_.run(all_sites + "AND sites.id = $1", {id});
   return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
 }
 
@@ -91,12 +121,8 @@ Site Records::get(std::int64_t id) const {
 
 void Records::add(Site& site) {
   database_.transaction([&] {
-    site.id =
-        database_
-            .number(
-                "INSERT INTO sites VALUES (NULL, $1, $2, '', '', '', '', '', '', '', $3, '') RETURNING id",
-                {site.slug, site.title, now()})
-            .value();
+    site.id = sites::add_row(database_);
+    database_.run("UPDATE sites SET slug = $2 WHERE id = $1", {site.id, site.slug});
     site.database = fmt::format("site{}", site.id);
     database_.run(
         "INSERT INTO hosted_sites (site_id, status, own_domains, dev_hostname, php_version, locale, "
@@ -118,16 +144,29 @@ void Records::save(const Site& site) {
     database_.run(
         "UPDATE hosted_sites SET status = $2, own_domains = $3, dev_hostname = $4, php_version = $5, "
         "admin_user = $6, database_name = $7, locale = $8, admin_email = $9, next_domains = $10, "
-        "keeps_dev_alias = $11, is_secure = $12, import_source = $13 WHERE site_id = $1",
+        "keeps_dev_alias = $11, is_secure = $12, import_source = $13, server_id = $14 WHERE site_id = $1",
         {site.id, site.status, dump(array_of(site.own_domains)), site.dev_hostname, site.php_version,
          site.admin_user, site.database, site.locale, site.admin_email, dump(array_of(site.next_domains)),
-         site.keeps_dev_alias ? 1 : 0, site.is_secure ? 1 : 0, dump(site.import_source)});
+         site.keeps_dev_alias ? 1 : 0, site.is_secure ? 1 : 0, dump(site.import_source), site.server_id});
   });
 }
 
 void Records::save_switches(const Site& site) {
   database_.run("UPDATE hosted_sites SET backups_enabled = $2, offsite_enabled = $3 WHERE site_id = $1",
                 {site.id, site.backups_enabled ? 1 : 0, site.offsite_enabled ? 1 : 0});
+}
+
+void Records::save_move(const Site& site) {
+  database_.transaction([&] {
+    if (!site.move) {
+      database_.run("DELETE FROM moves WHERE site_id = $1", {site.id});
+      return;
+    }
+    database_.run(
+        "INSERT INTO moves (site_id, source_id, target_id, database_name, switched_at) VALUES ($1, $2, $3, "
+        "$4, $5) ON CONFLICT (site_id) DO UPDATE SET switched_at = $5",
+        {site.id, site.move->source_id, site.move->target_id, site.move->database, site.move->switched_at});
+  });
 }
 
 void Records::remove(const Site& site) {

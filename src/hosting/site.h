@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "base/clock.h"
 #include "sites/sites.h"
@@ -18,6 +19,14 @@ struct Health {
   Object scan_summary;  ///< See summary_of().
 };
 
+/// A site that is on two servers, for now.
+struct Move {
+  std::int64_t source_id = 0;
+  std::int64_t target_id = 0;
+  std::string database;               ///< As it was named then.
+  std::optional<Millis> switched_at;  ///< From when the source forwards.
+};
+
 /// A site as the panel knows it: one that Platen hosts, or an external one, which is only connected.
 struct Site : sites::Site {
   /// What is meant, whatever a probe finds: provisioning, running, stopped, error or deleting.
@@ -26,6 +35,8 @@ struct Site : sites::Site {
   Health health;
 
   // Of a hosted site.
+  std::int64_t server_id = 1;
+  std::string server_name;
   Strings own_domains;  ///< The first is the primary one. Without any, that is `dev_hostname`.
   std::string dev_hostname;
   Strings next_domains;  ///< Served too, while a change of domains is under way or has failed.
@@ -38,9 +49,11 @@ struct Site : sites::Site {
   std::string database;
   std::string sealed_database_password;
   Json import_source;  ///< {kind, url, importedAt} of an import or a clone.
-  // Records::save() leaves these two alone.
+  // Records::save() leaves these alone.
   bool backups_enabled = true;
   bool offsite_enabled = true;
+  std::string mail_suspension;  ///< Why its mail is stopped, or "".
+  std::optional<Move> move;
 
   /// It has been made in full, and is not being deleted.
   bool is_whole() const { return status == "running" || status == "stopped"; }
@@ -59,6 +72,11 @@ class Records {
   /// By slug.
   std::vector<Site> list() const;
   std::vector<Site> hosted() const;
+  /// With those that are being moved to or from it.
+  std::vector<Site> hosted_on(std::int64_t server_id) const;
+  /// One page of these sites, or for none of all, and how many there are in all.
+  std::pair<std::vector<Site>, std::int64_t> page(const std::optional<std::set<std::int64_t>>& ids,
+                                                  std::int64_t limit, std::int64_t offset) const;
   std::optional<Site> find(std::string_view slug) const;
   std::optional<Site> find(std::int64_t id) const;
   /// Throws a 404 Error if the site has been deleted.
@@ -72,6 +90,7 @@ class Records {
   void remove(const Site& site);
 
   void save_switches(const Site& site);
+  void save_move(const Site& site);
   void save_probe(std::int64_t id, bool up, std::optional<std::int64_t> http_status,
                   std::optional<Millis> duration = std::nullopt);
   void save_disk_bytes(std::int64_t id, std::int64_t bytes);

@@ -31,7 +31,7 @@ Printed run_in_site(const Platform& platform, const Site& site, const Object& co
   Printed printed;
   const Streams streams{input, append_to(printed.output, megabyte), append_to(printed.errors, megabyte),
                         cancelled};
-  printed.exit_code = integer_of(platform.host.call("site.run", site.on_host(command), streams)).value();
+  printed.exit_code = integer_of(platform.on(site).call("site.run", site.on_host(command), streams)).value();
   printed.truncated = std::max(printed.output.size(), printed.errors.size()) == megabyte;
   return printed;
 }

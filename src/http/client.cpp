@@ -161,14 +161,17 @@ Response Client::send(const Outgoing& request) {
   Transfer transfer{.request = request};
   const bool detours = !request.via.empty() && !request.public_only;
   const HeaderList headers = header_list(detours ? headers_for_detour(request) : request.headers);
-  const HeaderList detour(detours ? curl_slist_append(nullptr, ("::" + request.via).c_str()) : nullptr,
-                          &curl_slist_free_all);
+  const std::string tunnel = detours && tunnels_ ? tunnels_(request.via) : "";
+  const HeaderList detour(
+      detours && tunnel.empty() ? curl_slist_append(nullptr, ("::" + request.via).c_str()) : nullptr,
+      &curl_slist_free_all);
   std::array<char, CURL_ERROR_SIZE> detail{};
   configure(handle.get(), transfer, settings_);
   if (detours) {
     Url plain = request.url;
     plain.scheme = "http";
     curl_easy_setopt(handle.get(), CURLOPT_URL, plain.text().c_str());
+    if (!tunnel.empty()) curl_easy_setopt(handle.get(), CURLOPT_UNIX_SOCKET_PATH, tunnel.c_str());
   }
   curl_easy_setopt(handle.get(), CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(handle.get(), CURLOPT_CONNECT_TO, detour.get());

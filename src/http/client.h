@@ -22,9 +22,9 @@ inline constexpr int max_redirects = 5;
 struct Outgoing {
   std::string method = "GET";
   Url url;
-  /// HOST:PORT of Platen's own web server, to connect to in place of the address's own. It is spoken to in
-  /// plain
-  /// HTTP, and told if the address is https, so a site is reached whatever its DNS and its certificate.
+  /// Platen's own web server, to connect to in place of the address's own: a HOST:PORT, or a name for
+  /// Tunnels. It is spoken to in plain HTTP, and told if the address is https, so a site is reached whatever
+  /// its DNS and its certificate.
   std::string via;
   std::string visitor_password;  ///< Of a staging copy there.
   std::string unix_socket;       ///< The path of a socket to connect to.
@@ -62,7 +62,11 @@ class Failure : public std::runtime_error {
 /// Blocking HTTP requests from any thread, over connections that are kept for the next request.
 class Client {
  public:
-  explicit Client(const Settings& settings) : settings_(settings) {}
+  /// Gives the socket that leads to a request's `via`, or "" for one on this machine. It may throw Failure.
+  using Tunnels = std::function<std::string(const std::string& via)>;
+
+  explicit Client(const Settings& settings, Tunnels tunnels = {})
+      : settings_(settings), tunnels_(std::move(tunnels)) {}
 
   /// Follows no redirect, and sends anything but a GET at most once. Throws Failure.
   Response send(const Outgoing& request);
@@ -78,6 +82,7 @@ class Client {
   void return_handle(const std::string& origin, Handle handle);
 
   const Settings& settings_;
+  Tunnels tunnels_;
   std::mutex mutex_;
   std::map<std::string, std::vector<Handle>> idle_;
 };

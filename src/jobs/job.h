@@ -34,6 +34,7 @@ struct Order {
   std::string lane;
   std::optional<std::int64_t> batch_id;
   std::optional<std::int64_t> schedule_id;
+  std::int64_t server_id = 1;  ///< Where its work is.
 };
 
 struct Job : Order {
@@ -43,7 +44,8 @@ struct Job : Order {
   std::string error_output;  ///< What a command said about the error.
   Json result;
   bool cancel_requested = false;
-  Object progress;  ///< What Run::remember() kept, for a recovery.
+  std::string runner;  ///< The id of the one that last took it.
+  Object progress;     ///< What Run::remember() kept, for a recovery.
   Millis created_at = 0;
   std::optional<Millis> started_at;
   std::optional<Millis> finished_at;

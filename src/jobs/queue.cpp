@@ -38,8 +38,8 @@ Error conflict_with(const Job& job) {
       .with("jobId", job.id);
 }
 
-Queue::Queue(store::Database& database, const SecretBox& secrets, std::filesystem::path bell_file)
-    : database_(database), secrets_(secrets), bell_(std::move(bell_file)) {}
+Queue::Queue(store::Database& database, const SecretBox& secrets)
+    : database_(database), secrets_(secrets), bell_(database, "jobs") {}
 
 Job Queue::add(const Order& order) {
   Job job;
@@ -49,15 +49,17 @@ Job Queue::add(const Order& order) {
       throw conflict_with(others.front());
     }
     job = insert(order);
+    bell_.ring();
   });
-  ring();
   return job;
 }
 
 Job Queue::add_behind(const Order& order) {
   Job job;
-  database_.transaction([&] { job = insert(order); });
-  ring();
+  database_.transaction([&] {
+    job = insert(order);
+    bell_.ring();
+  });
   return job;
 }
 
@@ -76,17 +78,13 @@ Job Queue::add_once(const Order& order) {
 Job Queue::insert(const Order& order) {
   const auto rows = database_.run(
       "INSERT INTO jobs (status, type, site_id, site_slug, summary, origin, created_by, needs_full, "
-      "created_at, sealed_parameters, lane, batch_id, schedule_id) VALUES ('queued', $1, $2, $3, $4, $5, $6, "
-      "$7, $8, $9, $10, $11, $12) RETURNING *",
+      "created_at, sealed_parameters, lane, batch_id, schedule_id, server_id) VALUES ('queued', $1, $2, $3, "
+      "$4, $5, $6, "
+      "$7, $8, $9, $10, $11, $12, $13) RETURNING *",
       {order.type, order.site_id, order.site_slug, shorten(order.summary, 300), order.origin,
        order.created_by, order.needs_full ? 1 : 0, now(), secrets_.seal(dump(order.parameters)), order.lane,
-       order.batch_id, order.schedule_id});
+       order.batch_id, order.schedule_id, order.server_id});
   return job_from(rows.at(0));
-}
-
-void Queue::ring() {
-  // Until then, no other process can see the change.
-  database_.after_commit([this] { bell_.ring(); });
 }
 
 Job Queue::job_from(const store::Row& row) const {
@@ -104,7 +102,9 @@ Job Queue::job_from(const store::Row& row) const {
            .needs_full = number_in(row, "needs_full") != 0,
            .lane = text_in(row, "lane"),
            .batch_id = integer_of(at(row, "batch_id")),
-           .schedule_id = integer_of(at(row, "schedule_id"))}};
+           .schedule_id = integer_of(at(row, "schedule_id")),
+           .server_id = number_in(row, "server_id")}};
+  job.runner = text_in(row, "runner");
   job.id = number_in(row, "id");
   job.status =
       static_cast<Status>(std::ranges::find(status_names(), text_in(row, "status")) - status_names().begin());
@@ -138,12 +138,13 @@ std::vector<Job> Queue::active(std::optional<std::int64_t> site_id) {
 Found Queue::search(const Search& search) {
   const std::string matching =
       R"( FROM jobs
-      WHERE ($1 = 'null' OR site_id IN (SELECT value FROM json_each($1)))
+      WHERE ($1 = 'null' OR site_id IN (SELECT CAST(value AS BIGINT) FROM json_each($1)))
         AND $2 IN ('', site_slug)
         AND ($3 = 'null' OR type IN (SELECT value FROM json_each($3)))
         AND $4 IN ('', origin)
         AND ($9 IS NULL OR batch_id = $9) AND ($10 IS NULL OR schedule_id = $10)
-      AND created_at BETWEEN coalesce($5, 0) AND coalesce($6, created_at)
+        AND ($11 IS NULL OR server_id = $11)
+        AND ($5 IS NULL OR created_at >= $5) AND ($6 IS NULL OR created_at <= $6)
         AND ($7 = '' OR instr(lower(
           '#' || id || ' ' || type || ' ' || site_slug || ' ' || created_by ||
           CASE WHEN type IN (SELECT value FROM json_each($8)) THEN ''
@@ -156,18 +157,25 @@ Found Queue::search(const Search& search) {
 
   Found found;
   for (const auto& name : status_names()) found.counts[name] = 0;
+  const bool is_narrowed = search.site_ids || !search.site_slug.empty() || search.types ||
+                           !search.origin.empty() || !text.empty() || search.since || search.until ||
+                           search.batch_id || search.schedule_id || search.server_id;
   for (const auto& row :
-       database_.run("SELECT status, count(*) AS number" + matching + " GROUP BY status",
-                     {sites, search.site_slug, types, search.origin, search.since, search.until, text,
-                      without_text, search.batch_id, search.schedule_id})) {
+       is_narrowed
+           ? database_.run("SELECT status, count(*) AS number" + matching + " GROUP BY status",
+                           {sites, search.site_slug, types, search.origin, search.since, search.until, text,
+                            without_text, search.batch_id, search.schedule_id, search.server_id})
+           : database_.run("SELECT * FROM job_counts")) {
     found.counts[text_in(row, "status")] = row.at("number");
     if (contains(statuses, text_in(row, "status"))) found.total += number_in(row, "number");
   }
-  for (const auto& row : database_.run(
-           "SELECT *" + matching +
-               " AND status IN (SELECT value FROM json_each($11)) ORDER BY id DESC LIMIT $12 OFFSET $13",
-           {sites, search.site_slug, types, search.origin, search.since, search.until, text, without_text,
-            search.batch_id, search.schedule_id, dump(array_of(statuses)), search.limit, search.offset})) {
+  for (const auto& row :
+       database_.run("SELECT *" + matching +
+                         " AND ($12 = '[]' OR status IN (SELECT value FROM json_each($12))) ORDER BY id DESC "
+                         "LIMIT $13 OFFSET $14",
+                     {sites, search.site_slug, types, search.origin, search.since, search.until, text,
+                      without_text, search.batch_id, search.schedule_id, search.server_id,
+                      dump(array_of(search.statuses)), search.limit, search.offset})) {
     found.jobs.push_back(job_from(row));
   }
   return found;
@@ -213,7 +221,7 @@ void Queue::refresh(std::int64_t id, Watch& watch) {
   if (!job) throw Error(404, fmt::format("There is no job {}.", id));
   const auto last_line =
       database_.number("SELECT max(seq) FROM job_lines WHERE job_id = $1", {id}).value_or(0);
-  const bool wakes_all = job->is_done() || closed_;
+  const bool wakes_all = job->is_done();
   {
     const std::scoped_lock lock(watch.mutex);
     watch.job = std::move(*job);
@@ -233,7 +241,13 @@ void Queue::wake_waiters() {
 
 void Queue::close() {
   closed_ = true;
-  bell_.ring();
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [id, weak] : watches_) {
+    if (const auto watched = weak.lock()) {
+      watched->moved.notify_all();
+      watched->ended.notify_all();
+    }
+  }
 }
 
 Job Queue::cancel(std::int64_t id) {
@@ -246,35 +260,51 @@ Job Queue::cancel(std::int64_t id) {
           "UPDATE jobs SET status = 'canceled', finished_at = $2, sealed_parameters = NULL WHERE id = $1",
           {id, now()});
     }
+    bell_.ring();
   });
-  ring();
   return job;
 }
 
 void Queue::prune(Millis finished_before) {
-  database_.run("DELETE FROM jobs WHERE finished_at < $1", {finished_before});
+  // A few at a time, as each transaction holds up all others.
+  for (bool more = true; more;) {
+    database_.transaction([&] {
+      more = !database_
+                  .run(
+                      "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE finished_at < $1 ORDER BY id "
+                      "LIMIT 500) RETURNING id",
+                      {finished_before})
+                  .empty();
+    });
+  }
 }
 
 void Queue::release(std::int64_t id) {
   database_.run("UPDATE jobs SET lane = 'released ' || id WHERE id = $1", {id});
-  ring();
+  bell_.ring();
 }
 
-bool Queue::start(Job& job) {
+bool Queue::claim(Job& job, const std::string& runner, const std::function<bool()>& has_room) {
+  std::vector<store::Row> claimed;
   database_.transaction([&] {
-    job.started_at = database_.number(
-        "UPDATE jobs SET status = 'running', started_at = $2 WHERE id = $1 AND status = 'queued' "
-        "RETURNING started_at",
-        {job.id, now()});
+    if (!has_room()) return;
+    claimed = database_.run(
+        fmt::format("UPDATE jobs SET status = 'running', runner = $4, started_at = coalesce(started_at, $5) "
+                    "WHERE id = "
+                    "(SELECT id FROM jobs WHERE id = $1 AND status = $2 AND runner = $3 {}) RETURNING *",
+                    database_.is_shared() ? "FOR UPDATE SKIP LOCKED" : ""),
+        {job.id, name_of(job.status), job.runner, runner, now()});
+    if (!claimed.empty()) bell_.ring();
   });
-  ring();
-  return job.started_at.has_value();
+  if (!claimed.empty()) job = job_from(claimed.front());
+  return !claimed.empty();
 }
 
 void Queue::log(std::int64_t id, const Line& line) {
-  database_.run("INSERT INTO job_lines VALUES (NULL, $1, $2, $3, $4, $5)",
-                {id, now(), line.level, line.message, line.is_output ? 1 : 0});
-  ring();
+  database_.run(
+      "INSERT INTO job_lines (job_id, made_at, level, message, is_output) VALUES ($1, $2, $3, $4, $5)",
+      {id, now(), line.level, line.message, line.is_output ? 1 : 0});
+  bell_.ring();
 }
 
 void Queue::save_progress(const Job& job) {
@@ -289,8 +319,8 @@ void Queue::finish(const Job& job) {
         "sealed_parameters = NULL WHERE id = $1",
         {job.id, name_of(job.status), job.error, job.error_output,
          job.result.is_null() ? "" : secrets_.seal(dump(job.result)), now()});
+    bell_.ring();
   });
-  ring();
 }
 
 }  // namespace platen::jobs

@@ -8,8 +8,8 @@
 #include "base/cancelled.h"
 #include "base/error.h"
 #include "base/secrets.h"
-#include "jobs/bell.h"
 #include "jobs/job.h"
+#include "store/bell.h"
 #include "store/database.h"
 
 namespace platen::jobs {
@@ -27,6 +27,7 @@ struct Search {
   std::optional<Millis> until;
   std::optional<std::int64_t> batch_id;
   std::optional<std::int64_t> schedule_id;
+  std::optional<std::int64_t> server_id;
   std::int64_t limit = 50;
   std::int64_t offset = 0;
 };
@@ -50,7 +51,7 @@ class Queue {
     std::optional<std::int64_t> line_after;
   };
 
-  Queue(store::Database& database, const SecretBox& secrets, std::filesystem::path bell_file);
+  Queue(store::Database& database, const SecretBox& secrets);
 
   /// Throws conflict_with() the job that its site already has.
   Job add(const Order& order);
@@ -78,18 +79,20 @@ class Queue {
   void prune(Millis finished_before);
 
   // For the runner.
-  /// False if the job is no longer queued.
-  bool start(Job& job);
+  /// Gives a queued job, or a running one that is still its earlier runner's, to this runner. False if
+  /// another was first, or unless `has_room`, which is asked at the same moment.
+  bool claim(Job& job, const std::string& runner, const std::function<bool()>& has_room);
   void log(std::int64_t id, const Line& line);
   void save_progress(const Job& job);
   void finish(const Job& job);
-  Bell& bell() { return bell_; }
+  store::Bell& bell() { return bell_; }
+  const store::Location& location() const { return database_.location(); }
 
  private:
   struct Watch;
 
   Job insert(const Order& order);
-  void ring();
+
   Job job_from(const store::Row& row) const;
   std::shared_ptr<Watch> watch(std::int64_t id);
   void refresh(std::int64_t id, Watch& watch);
@@ -100,9 +103,9 @@ class Queue {
   std::atomic<bool> closed_ = false;
   std::mutex mutex_;
   std::map<std::int64_t, std::weak_ptr<Watch>> watches_;
-  Bell bell_;
+  store::Bell bell_;
   std::once_flag subscribed_;
-  Bell::Subscription subscription_;
+  store::Bell::Subscription subscription_;
 };
 
 }  // namespace platen::jobs

@@ -86,7 +86,7 @@ void Run::log_output(const std::string& level, std::string_view text) {
 }
 
 Error stopped_midway(const std::string& consequence) {
-  return {500, "Platen stopped while this job was running.", consequence};
+  return Error(500, "Platen stopped while this job was running.", consequence).with("stoppedMidway", true);
 }
 
 }  // namespace platen::jobs

@@ -61,7 +61,8 @@ struct Type {
   std::string label;
   std::string description;
   Work work;
-  /// Finishes or rolls back a job whose Platen was killed. Without it, such a job just fails.
+  /// Finishes or rolls back a job whose Platen was killed, or whose server was lost. Without it, such a job
+  /// just fails.
   Work recover;
   /// Takes back what was stored with a job that is cancelled before it starts.
   std::function<void(const Job&)> withdraw;

@@ -1,7 +1,6 @@
 #include "jobs/runner.h"
 
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <algorithm>
 
@@ -13,8 +12,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// No bell tells that the holder of the lock has died.
+/// No bell tells that another runner has died.
 constexpr auto retry_interval = 1s;
+
+/// The job stays marked as running.
+struct LeftToNext : std::exception {};
+
+thread_local std::int64_t job_of_thread = 0;
 
 std::chrono::minutes limit_of(const Job& job, const Type& type) {
   return std::chrono::minutes(integer_of(at(job.parameters, "timeoutMin")).value_or(type.limit.count()));
@@ -31,11 +35,12 @@ const Type& type_of(const Types& types, const Job& job) {
   return type != types.end() ? *type : unknown;
 }
 
-Runner::Runner(Queue& queue, const Types& types, std::filesystem::path lock_file, Tenure tenure)
+Runner::Runner(Queue& queue, const Types& types, Tenure tenure, Workplaces workplaces)
     : queue_(queue),
       types_(types),
-      lock_file_(std::move(lock_file)),
       tenure_(tenure),
+      workplaces_(std::move(workplaces)),
+      roster_(queue.location(), tenure),
       subscription_(queue.bell().subscribe([this] { poke(); })),
       thread_([this] { keep_dispatching(); }) {}
 
@@ -66,54 +71,96 @@ void Runner::keep_dispatching() {
 
 bool Runner::dispatch(bool stopping) {
   std::erase_if(active_, [](const auto& entry) { return entry.second.done.load(); });
+  roster_.set_busy(!active_.empty());
   if (stopping && tenure_ == Tenure::permanent) {
     for (auto& [id, active] : active_) active.run->interrupt();
     return !active_.empty();
   }
-  if (!lock_ && (tenure_ == Tenure::permanent || !queue_.active().empty())) {
-    lock_ = lock_file(lock_file_, LOCK_EX | LOCK_NB);
-  }
-  in_charge_ = static_cast<bool>(lock_);
-  if (!lock_) return false;
+  // In this order, because a runner is on the roster before it takes a job.
+  const auto jobs = queue_.active();
+  const Roster::View view = roster_.look(!jobs.empty());
+  in_charge_ = view.leads;
 
   std::set<std::string> busy_lanes;
-  auto heavy = std::ranges::count_if(active_, [](const auto& entry) { return entry.second.type->heavy; });
-  for (const Job& job : queue_.active()) {
+  for (const Job& job : jobs) {
     const bool its_turn = busy_lanes.insert(job.lane.empty() ? std::to_string(job.site_id) : job.lane).second;
-    const Type& type = type_of(types_, job);
+    const bool is_anothers =
+        job.status == Status::running && job.runner != roster_.id() && view.living.contains(job.runner);
     if (const auto active = active_.find(job.id); active != active_.end()) {
       if (job.cancel_requested && !active->second.recovers) active->second.run->interrupt();
-    } else if (its_turn && std::ssize(active_) < max_jobs && (!type.heavy || heavy++ < max_heavy_jobs)) {
-      launch(job, type);
+    } else if (view.may_start && its_turn && !is_anothers && std::ssize(active_) < max_jobs &&
+               has_room(job, jobs) && workplaces_.reaches(job)) {
+      launch(job, type_of(types_, job));
     }
   }
-  if (busy_lanes.empty() && active_.empty() && tenure_ == Tenure::while_needed) lock_ = Descriptor();
-  return !busy_lanes.empty() || !active_.empty();
+  if (jobs.empty() && active_.empty() && tenure_ == Tenure::while_needed) roster_.rest();
+  return (view.may_start && !jobs.empty()) || !active_.empty();
 }
 
-void Runner::launch(const Job& job, const Type& type) {
+bool Runner::has_room(const Job& job, const std::vector<Job>& others) const {
+  const auto is_rival = [&](const Job& other) {
+    return other.status == Status::running && other.server_id == job.server_id &&
+           type_of(types_, other).heavy;
+  };
+  return job.status == Status::running || !type_of(types_, job).heavy ||
+         std::ranges::count_if(others, is_rival) < max_heavy_jobs;
+}
+
+void Runner::launch(Job job, const Type& type) {
   const bool recovers = job.status == Status::running;
-  Job started = job;
-  if (!recovers && !queue_.start(started)) return;
+  if (!queue_.claim(job, roster_.id(), [&] { return !type.heavy || has_room(job, queue_.active()); })) return;
+  roster_.set_busy(true);
   Active& active = active_[job.id];
-  active.run = std::make_unique<Run>(queue_, started, limit_of(job, type));
+  active.run = std::make_unique<Run>(queue_, job, limit_of(job, type));
   active.type = &type;
   active.recovers = recovers;
   active.thread = std::jthread([this, &active] {
+    job_of_thread = active.run->job().id;
     perform(*active.run, *active.type, active.recovers);
     active.done = true;
     poke();
   });
 }
 
+Json Runner::carry_out(Run& run, const Type& type, bool recovers) const {
+  if (recovers && !type.recover) throw stopped_midway("Check what it did before you repeat it.");
+  if (recovers) run.warn("Platen stopped while this job was running, and now recovers it.");
+  try {
+    if (!recovers) workplaces_.check(run.job());
+  } catch (const Error&) {
+    if (type.withdraw) type.withdraw(run.job());
+    throw;
+  }
+  std::optional<Error> loss;
+  for (;; recovers = true) {
+    try {
+      if (recovers && !workplaces_.clear(run)) {
+        if (stopping_ && tenure_ == Tenure::permanent) throw LeftToNext();
+        throw Error(502, "The job's server did not answer again, so the job was not recovered.",
+                    "Once it does, reconcile the site, and check what the job did.");
+      }
+      return recovers ? type.recover(run) : type.work(run);
+    } catch (const Error& error) {
+      if (loss && at(error.details(), "stoppedMidway") == true)
+        throw Error(loss->status(), loss->what(), error.hint());
+      // A job in a lane that several sites share would hold up those of other servers.
+      const bool has_lost_site = run.job().site_id != 0 && run.job().lane.empty() &&
+                                 at(error.details(), "unreachableServerId") == run.job().server_id;
+      if (!type.recover || !has_lost_site || run.cancelled()()) throw;
+      run.warn("The job is recovered once its server answers again.", error);
+      loss = error;
+    }
+  }
+}
+
 Job Runner::attempt(Run& run, const Type& type, bool recovers) {
   Job job = run.job();
   job.status = Status::failed;
   try {
-    if (recovers && !type.recover) throw stopped_midway("Check what it did before you repeat it.");
-    if (recovers) run.warn("Platen stopped while this job was running, and now recovers it.");
-    job.result = recovers ? type.recover(run) : type.work(run);
+    job.result = carry_out(run, type, recovers);
     job.status = Status::succeeded;
+  } catch (const LeftToNext&) {
+    job.status = Status::running;
   } catch (const Interrupted&) {
     if (run.is_overdue()) {
       job.error =
@@ -137,6 +184,7 @@ Job Runner::attempt(Run& run, const Type& type, bool recovers) {
 void Runner::perform(Run& run, const Type& type, bool recovers) {
   const Job job = attempt(run, type, recovers);
   run.flush();
+  if (job.status == Status::running) return;
   if (job.status == Status::failed) run.fail(job.error);
   if (job.status == Status::canceled) run.warn("The job was cancelled.");
   // On a full disk the verdict waits for room. If Platen stops first, the next one recovers the job.
@@ -149,6 +197,10 @@ void Runner::perform(Run& run, const Type& type, bool recovers) {
       if (stopping_ && tenure_ == Tenure::permanent) return;
     }
   }
+}
+
+std::int64_t current_job() {
+  return job_of_thread;
 }
 
 }  // namespace platen::jobs

@@ -3,25 +3,31 @@
 #include <condition_variable>
 #include <thread>
 
+#include "jobs/roster.h"
 #include "jobs/run.h"
 
 namespace platen::jobs {
 
-/// Runs the queue's jobs: one at a time for each site or lane, and side by side for different ones.
-///
-/// Of all the processes on one store, only the one that holds the lock file runs jobs. So whoever takes the
-/// lock knows that any job which is marked running was cut short, and recovers it.
+/// What a runner must know of the servers that jobs work on.
+struct Workplaces {
+  /// False if this process has no way to its server, so that it is left to another.
+  std::function<bool(const Job&)> reaches = [](const Job&) { return true; };
+  /// Throws an Error if the job cannot begin.
+  std::function<void(const Job&)> check = [](const Job&) {};
+  /// Waits until the job's server answers, and all that an earlier attempt began there has ended. False if
+  /// the job is stopped first.
+  std::function<bool(Run&)> clear = [](Run&) { return true; };
+};
+
+/// Runs the queue's jobs: one at a time for each site or lane, and side by side for different ones. A job
+/// that is marked running, and whose runner is not on the Roster, was cut short and is recovered. So is one
+/// that loses its server.
 class Runner {
  public:
   static constexpr int max_jobs = 32;
-  static constexpr int max_heavy_jobs = 2;
+  static constexpr int max_heavy_jobs = 2;  ///< On each server.
 
-  enum class Tenure : std::uint8_t {
-    permanent,     ///< A server's. When it stops, it interrupts its jobs.
-    while_needed,  ///< A command's, for when no server runs. It sees the jobs through before it stops.
-  };
-
-  Runner(Queue& queue, const Types& types, std::filesystem::path lock_file, Tenure tenure);
+  Runner(Queue& queue, const Types& types, Tenure tenure, Workplaces workplaces = {});
   ~Runner();
 
   bool is_in_charge() const { return in_charge_; }
@@ -38,7 +44,9 @@ class Runner {
   void keep_dispatching();
   /// Returns whether this runner has work left.
   bool dispatch(bool stopping);
-  void launch(const Job& job, const Type& type);
+  bool has_room(const Job& job, const std::vector<Job>& others) const;
+  void launch(Job job, const Type& type);
+  Json carry_out(Run& run, const Type& type, bool recovers) const;
   /// The job with its verdict.
   Job attempt(Run& run, const Type& type, bool recovers);
   void perform(Run& run, const Type& type, bool recovers);
@@ -46,20 +54,23 @@ class Runner {
 
   Queue& queue_;
   const Types& types_;
-  std::filesystem::path lock_file_;
   Tenure tenure_;
-  Descriptor lock_;
+  Workplaces workplaces_;
+  Roster roster_;
   std::atomic<bool> in_charge_ = false;
   std::atomic<bool> stopping_ = false;
   std::mutex mutex_;
   std::condition_variable poked_;
   bool has_news_ = false;
   std::map<std::int64_t, Active> active_;
-  Bell::Subscription subscription_;
+  store::Bell::Subscription subscription_;
   std::jthread thread_;
 };
 
 /// The declaration of a job's type.
 const Type& type_of(const Types& types, const Job& job);
+
+/// The id of the job that this thread is doing, or 0.
+std::int64_t current_job();
 
 }  // namespace platen::jobs

@@ -50,13 +50,13 @@ void Scheduler::start_if_due(const Task& task, const std::stop_token& stop) {
   const auto last_run = database_.number("SELECT last_run_at FROM schedules WHERE key = $1", {task.key});
   const bool due =
       (task.at_start && !run.valid()) || (last_run && task.next(*last_run).value_or(now() + 1) <= now());
-  if (due || !last_run || *last_run > now()) {
-    database_.run(
-        "INSERT INTO schedules (key, last_run_at) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET "
-        "last_run_at = $2",
-        {task.key, now()});
-  }
-  if (!due) return;
+  if (!due && last_run && *last_run <= now()) return;
+  // Of two Platens that both take themselves to be in charge, one finds that the time has changed.
+  const auto is_ours = database_.number(
+      "INSERT INTO schedules (key, last_run_at) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET "
+      "last_run_at = $2 WHERE schedules.last_run_at = $3 RETURNING 1",
+      {task.key, now(), last_run});
+  if (!due || !is_ours) return;
   run = std::async(std::launch::async, [task, stop] {
     logging_failure(task.key, [&] { task.work([stop] { return stop.stop_requested(); }); });
   });

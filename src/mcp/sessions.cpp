@@ -7,10 +7,12 @@ namespace platen::mcp {
 
 std::string Sessions::open(const std::string& owner) {
   std::string id = random_uuid();
-  database_.run("INSERT INTO sessions VALUES ($1, $2, $3)", {id, owner, now()});
+  database_.run(
+      "INSERT INTO sessions SELECT $1, $2, $3, coalesce(max(place), 0) + 1 FROM sessions WHERE owner = $2",
+      {id, owner, now()});
   database_.run(
       "DELETE FROM sessions WHERE used_at < $2 OR (owner = $1 AND id NOT IN (SELECT id FROM sessions WHERE "
-      "owner = $1 ORDER BY used_at DESC, rowid DESC LIMIT $3))",
+      "owner = $1 ORDER BY used_at DESC, place DESC LIMIT $3))",
       {owner, now() - millis(idle_limit), per_owner});
   return id;
 }

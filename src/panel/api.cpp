@@ -100,6 +100,9 @@ Reply Api::run(Call& call, const Object& parameters) {
     throw Error(429,
                 fmt::format("This endpoint takes {} calls a minute from one caller.", operation.per_minute));
   }
+  // Signing in and out goes on, so that a person can watch the update.
+  if (operation.method != "GET" && operation.group != "auth")
+    store::refuse_during_maintenance(services_.platform.database);
   read_inputs(call);
   if (call.site_) require_state(services_.platform, *call.site_, operation.needs);
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <semaphore>
+#include <mutex>
 
 #include "http/url.h"
 #include "panel/job_view.h"
@@ -59,7 +59,8 @@ jobs::Order Call::order(std::string type, std::string summary, Object parameters
           .origin = request_.origin,
           .created_by = caller_.name,
           .parameters = std::move(parameters),
-          .needs_full = operation_.level == access::Level::full};
+          .needs_full = operation_.level == access::Level::full,
+          .server_id = site_ ? site_->server_id : hosting::first_server};
 }
 
 Array Call::describe(const std::vector<jobs::Job>& jobs) const {
@@ -76,14 +77,18 @@ Reply Call::start_job(std::string type, std::string summary, Object parameters) 
   return accepted(platform().jobs.add(order(std::move(type), std::move(summary), std::move(parameters))));
 }
 
-Reply Call::download(const std::string& name, const std::function<void(const Streams&)>& send) const {
-  using Places = std::counting_semaphore<max_downloads>;
-  static Places places(max_downloads);
-  if (!places.try_acquire()) {
+Reply Call::download(std::int64_t server_id, const std::string& name,
+                     const std::function<void(const Streams&)>& send) const {
+  static std::mutex mutex;
+  static std::map<std::int64_t, int> running;
+  const auto count = [server_id](int step) {
+    const std::scoped_lock lock(mutex);
+    return running[server_id] += step;
+  };
+  const std::shared_ptr<void> place(nullptr, [&](void*) { count(-1); });
+  if (count(1) > max_downloads) {
     throw Error(429, fmt::format("{} downloads are running.", max_downloads), "Wait for one to end.");
   }
-  const std::unique_ptr<Places, void (*)(Places*)> place(&places, [](Places* held) { held->release(); });
-
   // Until the first byte has come, a failure can still be answered as one.
   Sink sink;
   const auto pass_on = [&](std::string_view piece) {

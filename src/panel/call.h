@@ -10,10 +10,6 @@
 
 namespace platen::panel {
 
-/// The id of the server that runs the panel, which is the only one.
-inline constexpr std::int64_t local_server = 1;
-inline constexpr const char* local_server_name = "local";
-
 /// The long-lived parts that endpoints use.
 struct Services {
   const gate::Services& gate;
@@ -84,8 +80,9 @@ class Call {
   /// Queues order(), and answers accepted().
   Reply start_job(std::string type, std::string summary, Object parameters = {}) const;
   /// Streams what `send` gives its sink as a file of this name. Throws a 429 Error past the limit on
-  /// downloads.
-  Reply download(const std::string& name, const std::function<void(const Streams&)>& send) const;
+  /// downloads from one server.
+  Reply download(std::int64_t server_id, const std::string& name,
+                 const std::function<void(const Streams&)>& send) const;
 
  private:
   friend class Api;

@@ -42,7 +42,7 @@ Object describe_job(const Services& services, const gate::Caller& caller, const 
           {"type", job.type},
           {"status", name_of(job.status)},
           {"siteSlug", or_null(job.site_slug)},
-          {"serverId", local_server},
+          {"serverId", job.server_id},
           {"batchId", or_null(job.batch_id)},
           {"scheduleId", or_null(job.schedule_id)},
           {"summary", or_null(withheld ? "" : job.summary)},

@@ -41,6 +41,15 @@ Site Sites::get(std::string_view slug) const {
   return choose(list(), slug);
 }
 
+std::int64_t add_row(store::Database& database) {
+  return database
+      .number(
+          "INSERT INTO sites (title, url, home, rest_root, user_agent, login, sealed_password, created_at) "
+          "VALUES ('', '', '', '', '', '', '', $1) RETURNING id",
+          {now()})
+      .value();
+}
+
 Site Sites::save(Site site, const std::string& password) {
   site.sealed_password = secrets_.seal(password);
   const wordpress::Address& address = site.address;
@@ -49,15 +58,12 @@ Site Sites::save(Site site, const std::string& password) {
                         ? site.id
                         : database_.number("SELECT max(id) FROM sites WHERE slug IS NULL AND url = $1",
                                            {site.address.url});
-    site.id =
-        database_
-            .number(
-                "INSERT INTO sites VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10, '') ON CONFLICT "
-                "(id) DO UPDATE SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, "
-                "user_agent = $7, login = $8, sealed_password = $9 RETURNING id",
-                {id, site.slug, site.title, address.url, address.home, address.rest_root, address.user_agent,
-                 site.login, site.sealed_password, now()})
-            .value();
+    site.id = id ? *id : add_row(database_);
+    database_.run(
+        "UPDATE sites SET slug = $2, title = $3, url = $4, home = $5, rest_root = $6, user_agent = $7, login "
+        "= $8, sealed_password = $9 WHERE id = $1",
+        {site.id, site.slug, site.title, address.url, address.home, address.rest_root, address.user_agent,
+         site.login, site.sealed_password});
   });
   return site;
 }

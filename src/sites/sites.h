@@ -53,4 +53,7 @@ Site choose(const std::vector<Site>& sites, std::string_view slug);
 /// A sentence that names the sites, or says how to connect the first.
 std::string describe_choices(const std::vector<Site>& sites);
 
+/// Stores an empty site, and gives its id, which no other site has had.
+std::int64_t add_row(store::Database& database);
+
 }  // namespace platen::sites

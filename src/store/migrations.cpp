@@ -457,10 +457,123 @@ constexpr const char* format_4 = R"(
   );
 )";
 
+constexpr const char* format_5 = R"(
+  -- The first is the machine whose data folder has the sites that were there before any other.
+  CREATE TABLE servers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    ssh_host TEXT NOT NULL DEFAULT '',
+    ssh_port INTEGER NOT NULL DEFAULT 22,
+    ssh_user TEXT NOT NULL DEFAULT 'root',
+    host_key TEXT NOT NULL DEFAULT '',
+    folder TEXT NOT NULL DEFAULT '',
+    public_ip TEXT NOT NULL DEFAULT '',
+    dev_domain TEXT NOT NULL DEFAULT '',
+    dns_provider TEXT NOT NULL DEFAULT '',
+    acme_email TEXT NOT NULL DEFAULT '',
+    mail_hostname TEXT NOT NULL DEFAULT '',
+    wants_wildcard INTEGER NOT NULL DEFAULT 0,
+    sealed_wildcard TEXT NOT NULL DEFAULT '',  -- JSON: domain, certificate, key and expiresAt.
+    status TEXT NOT NULL DEFAULT 'ok',
+    last_error TEXT NOT NULL DEFAULT '',
+    last_seen_at INTEGER,
+    failed_at INTEGER,
+    created_at INTEGER
+  );
+  INSERT INTO servers (name) VALUES ('local');
+
+  ALTER TABLE hosted_sites ADD COLUMN server_id INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE hosted_sites ADD COLUMN mail_suspension TEXT NOT NULL DEFAULT '';  -- Its reason.
+  CREATE INDEX hosted_sites_by_server ON hosted_sites (server_id);
+  ALTER TABLE backups ADD COLUMN server_id INTEGER NOT NULL DEFAULT 1;
+
+  -- A site that is on two servers. The one that is not its own holds a draft, or what it has left behind.
+  CREATE TABLE moves (
+    site_id INTEGER PRIMARY KEY REFERENCES hosted_sites ON DELETE CASCADE,
+    source_id INTEGER NOT NULL REFERENCES servers,
+    target_id INTEGER NOT NULL REFERENCES servers,
+    database_name TEXT NOT NULL,
+    certificates TEXT NOT NULL DEFAULT '',  -- Those that the site took along, in PEM.
+    switched_at INTEGER
+  );
+
+  ALTER TABLE jobs ADD COLUMN server_id INTEGER NOT NULL DEFAULT 1;
+  ALTER TABLE jobs ADD COLUMN runner TEXT NOT NULL DEFAULT '';
+  CREATE TABLE runners (
+    id TEXT PRIMARY KEY,
+    is_server INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    seen_at INTEGER NOT NULL
+  );
+
+  -- So that a list of all jobs need not count them.
+  CREATE TABLE job_counts (status TEXT PRIMARY KEY, number INTEGER NOT NULL);
+  INSERT INTO job_counts VALUES ('queued', 0), ('running', 0), ('succeeded', 0), ('failed', 0), ('canceled', 0);
+  UPDATE job_counts SET number = (SELECT count(*) FROM jobs WHERE jobs.status = job_counts.status);
+  CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN
+    UPDATE job_counts SET number = number + 1 WHERE status = new.status;
+  END;
+  CREATE TRIGGER job_changed AFTER UPDATE OF status ON jobs BEGIN
+    UPDATE job_counts SET number = number - 1 WHERE status = old.status;
+    UPDATE job_counts SET number = number + 1 WHERE status = new.status;
+  END;
+  CREATE TRIGGER job_removed AFTER DELETE ON jobs BEGIN
+    UPDATE job_counts SET number = number - 1 WHERE status = old.status;
+  END;
+
+  CREATE UNIQUE INDEX accounts_by_name ON accounts (lower(username));
+  ALTER TABLE sessions ADD COLUMN place INTEGER NOT NULL DEFAULT 0;  -- Among its owner's, for those of one moment.
+
+  CREATE TABLE catalog_zips (
+    plugin_id INTEGER PRIMARY KEY REFERENCES catalog ON DELETE CASCADE,
+    content BLOB NOT NULL
+  );
+
+  CREATE TABLE ftp_users (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    site_id INTEGER NOT NULL REFERENCES hosted_sites ON DELETE CASCADE,
+    username TEXT NOT NULL UNIQUE,
+    password_hash TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    expires_at INTEGER,
+    created_at INTEGER NOT NULL,
+    created_by TEXT NOT NULL
+  );
+
+  -- The key before a rotation goes on signing until DNS has the new one.
+  CREATE TABLE dkim_keys (
+    domain TEXT PRIMARY KEY,
+    selector TEXT NOT NULL,
+    public_key TEXT NOT NULL,
+    sealed_key TEXT NOT NULL,
+    earlier_selector TEXT NOT NULL DEFAULT '',
+    sealed_earlier_key TEXT NOT NULL DEFAULT '',
+    created_at INTEGER NOT NULL
+  );
+
+  -- One for each recipient. Until the site's own line has been read, its site is NULL.
+  CREATE TABLE mail_messages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    server_id INTEGER NOT NULL,
+    queue_id TEXT NOT NULL,
+    recipient TEXT NOT NULL,
+    site_id INTEGER,
+    sender TEXT NOT NULL DEFAULT '',
+    status TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    made_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    UNIQUE (server_id, queue_id, recipient)
+  );
+  CREATE INDEX mail_messages_by_time ON mail_messages (made_at);
+
+  CREATE TABLE mail_checks (domain TEXT PRIMARY KEY, verdicts TEXT NOT NULL);
+)";
+
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1, format_2, format_3, format_4};
+  static constexpr std::array all{format_1, format_2, format_3, format_4, format_5};
   return all;
 }
 

@@ -5,7 +5,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
-import { abilityCall, initialize, openSession, request, send, sql } from './json-rpc.js';
+import { abilityCall, initialize, openSession, request, send } from './json-rpc.js';
 import { newPlaten } from './support/platen.js';
 import { startMock, startProxy } from './support/proxy.js';
 import { basicAuth, startWordPress } from './support/wordpress.js';
@@ -173,9 +173,9 @@ describe('keys', () => {
   test('a key works until it expires', async () => {
     const credential = `Bearer ${await platen.createKey({ name: 'visitor', expires: '30d' })}`;
     assert.equal((await signIn(mainUrl, credential)).status, 200);
-    await sql(platen, `UPDATE keys SET expires_at = expires_at - 29 * 86400000 WHERE name = 'visitor'`);
+    await platen.sql(`UPDATE keys SET expires_at = expires_at - 29 * 86400000 WHERE name = 'visitor'`);
     assert.equal((await signIn(mainUrl, credential)).status, 200);
-    await sql(platen, `UPDATE keys SET expires_at = expires_at - 86400000 WHERE name = 'visitor'`);
+    await platen.sql(`UPDATE keys SET expires_at = expires_at - 86400000 WHERE name = 'visitor'`);
     assertRefused(await signIn(mainUrl, credential), /expired/);
     assert.equal((await listed('visitor')).state, 'expired');
   });

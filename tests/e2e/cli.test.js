@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
-import { messagesIn, request, sql } from './json-rpc.js';
+import { messagesIn, request } from './json-rpc.js';
 import { connectHttp, connectStdio } from './support/client.js';
 import { cleanEnvironment, newPlaten } from './support/platen.js';
 import { run } from './support/process.js';
@@ -287,10 +287,7 @@ describe('the data folder', () => {
   });
 
   const unusable = {
-    'a newer release': [
-      (own) => sql(own, 'PRAGMA journal_mode = DELETE; PRAGMA user_version = 999'),
-      /newer.*Upgrade/s,
-    ],
+    'a newer release': [(own) => own.sql('PRAGMA journal_mode = DELETE; PRAGMA user_version = 999'), /newer.*Upgrade/s],
     'another program': [(own) => writeFileSync(join(own.dataDir, 'platen.db'), 'Notes\n'.repeat(999)), /platen\.db/],
   };
   for (const [name, [write, reason]] of Object.entries(unusable)) {
@@ -320,7 +317,7 @@ describe('the data folder', () => {
     for (let round = 0; round < 5; ++round) {
       const own = fresh(t);
       await Promise.all(Array.from({ length: 12 }, () => own.createKey()));
-      assert.equal(await sql(own, 'SELECT count(*) FROM keys'), '12');
+      assert.equal(await own.sql('SELECT count(*) FROM keys'), '12');
     }
   });
 

@@ -35,13 +35,6 @@ async function platenBehindProxy(options) {
   return { proxy, platen: await connectedPlaten(site, { url: proxy.url, ...options }) };
 }
 
-async function sql(platen, statement) {
-  const database = join(platen.dataDir, 'platen.db');
-  const { code, stdout, stderr } = await run('sqlite3', ['-cmd', '.timeout 5000', database, statement]);
-  assert.equal(code, 0, stderr);
-  return stdout.trim();
-}
-
 // Each makes its own item, and gives the call and a way to see from WordPress whether the write is in force.
 const writes = {
   async 'an update'() {
@@ -114,7 +107,7 @@ describe('Platen is killed', { concurrency: true }, () => {
         const chosen = (request) => (reachedWrite = isWrite(request)) || ++seen === position;
         assert.ok(await killAt(platen, proxy, call, chosen, 'request'));
         // Spares the next run the wait for this one's lease to lapse.
-        await sql(platen, 'DELETE FROM leases');
+        await platen.sql('DELETE FROM leases');
       }
       assert.equal(await inForce(), false);
       const { call: ask } = await newAssistant(platen);
@@ -242,7 +235,7 @@ describe('the journal', () => {
   test('if it cannot be written, the write is not sent', async () => {
     const platen = await connectedPlaten(site);
     const writer = await newAssistant(platen);
-    await sql(platen, failOn('INSERT'));
+    await platen.sql(failOn('INSERT'));
     const calls = [['blu-run-api-function', { method: 'POST', route: '/harbour/v1/horn' }]];
     for (const prepare of Object.values(writes)) calls.push((await prepare()).call);
     for (const call of calls) {
@@ -252,7 +245,7 @@ describe('the journal', () => {
     }
     assert.equal(await writer.changeCount(), 0);
 
-    await sql(platen, 'DROP TRIGGER failing');
+    await platen.sql('DROP TRIGGER failing');
     succeeded(await writer.call(...calls[1]));
   });
 
@@ -260,9 +253,9 @@ describe('the journal', () => {
     const platen = await connectedPlaten(site);
     const writer = await newAssistant(platen);
     const { call, inForce } = await writes['an update']();
-    await sql(platen, failOn('UPDATE'));
+    await platen.sql(failOn('UPDATE'));
     succeeded(await writer.call(...call));
-    await sql(platen, 'DROP TRIGGER failing');
+    await platen.sql('DROP TRIGGER failing');
     await assertTruthful(writer, inForce);
   });
 
@@ -300,11 +293,11 @@ describe('the journal', () => {
     const { id } = await addPost();
     const old = await call('blu-update-post', { id, title: 'Eleven days ago' });
     const recent = await call('blu-update-post', { id, excerpt: 'Nine days ago' });
-    await sql(platen, `UPDATE changes SET made_at = made_at - iif(id = ${old.change_id}, 11, 9) * 86400000`);
+    await platen.sql(`UPDATE changes SET made_at = made_at - iif(id = ${old.change_id}, 11, 9) * 86400000`);
     assert.equal(await changeCount(), 1);
     refused(await undo(old), 404, /10 days/);
     succeeded(await undo(recent));
-    assert.equal(await sql(platen, `SELECT count(*) FROM steps WHERE change_id = ${old.change_id}`), '0');
+    assert.equal(await platen.sql(`SELECT count(*) FROM steps WHERE change_id = ${old.change_id}`), '0');
   });
 
   test('it stays within journal.megabytes by letting the oldest changes go', async () => {
@@ -316,7 +309,7 @@ describe('the journal', () => {
     };
     const deletions = [];
     for (let count = 0; count < 5; ++count) deletions.push(await deleteFileOf(400_000));
-    assert.ok(Number(await sql(platen, 'SELECT sum(length(content)) FROM step_files')) <= 2 ** 20);
+    assert.ok(Number(await platen.sql('SELECT sum(length(content)) FROM step_files')) <= 2 ** 20);
     refused(await undo(deletions[0]), 404);
 
     assert.match((await deleteFileOf(1_200_000)).no_undo, /file/);

@@ -78,11 +78,3 @@ export function hold(proxy, marker, count = 1) {
   };
   return { arrived: arrival.promise, release: gate.resolve };
 }
-
-/** Runs SQL on a Platen's store, and gives what it prints. */
-export async function sql(platen, statement) {
-  const store = join(platen.dataDir, 'platen.db');
-  const { code, stdout, stderr } = await run('sqlite3', ['-cmd', '.timeout 10000', store, statement]);
-  assert.equal(code, 0, stderr);
-  return stdout.trim();
-}

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 
-import { abilityCall, hold, initialize, notification, openSession, request, send, sql, toolNames } from './json-rpc.js';
+import { abilityCall, hold, initialize, notification, openSession, request, send, toolNames } from './json-rpc.js';
 import { newPlaten } from './support/platen.js';
 import { startProxy } from './support/proxy.js';
 import { basicAuth, startWordPress } from './support/wordpress.js';
@@ -205,17 +205,17 @@ describe('messages', () => {
   });
 
   test('an internal fault is 500 without details, and the next request works', async () => {
-    await sql(platen, 'ALTER TABLE sessions RENAME TO mislaid');
+    await platen.sql('ALTER TABLE sessions RENAME TO mislaid');
     const { status, body } = await session
       .send(ping)
-      .finally(() => sql(platen, 'ALTER TABLE mislaid RENAME TO sessions'));
+      .finally(() => platen.sql('ALTER TABLE mislaid RENAME TO sessions'));
     assert.deepEqual([status, body], [500, failure(7, -32603, 'Internal error: Handler error occurred')]);
     assert.equal((await session.send(ping)).status, 200);
   });
 });
 
 describe('sessions', () => {
-  const age = (id, seconds) => sql(platen, `UPDATE sessions SET used_at = used_at - ${seconds}000 WHERE id = '${id}'`);
+  const age = (id, seconds) => platen.sql(`UPDATE sessions SET used_at = used_at - ${seconds}000 WHERE id = '${id}'`);
 
   test('POST and DELETE without the header are 400', async () => {
     const message = 'Invalid Request: Missing Mcp-Session-Id header';

@@ -5,7 +5,7 @@ import { after, before, describe, test } from 'node:test';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
-import { abilityCall, hold, messagesIn, request, send, sql, toolNames } from './json-rpc.js';
+import { abilityCall, hold, messagesIn, request, send, toolNames } from './json-rpc.js';
 import { binary, newPlaten } from './support/platen.js';
 import { startProxy } from './support/proxy.js';
 import { startWordPress } from './support/wordpress.js';
@@ -91,12 +91,12 @@ describe('results', () => {
   }
 
   test('a call needs no session, opens none, and is not to be cached', async () => {
-    const stored = await sql(platen, 'SELECT count(*) FROM sessions');
+    const stored = await platen.sql('SELECT count(*) FROM sessions');
     const { body, headers } = await post(getPost, { headers: { 'mcp-session-id': 'left-over' } });
     assert.equal(body.result.structuredContent.message.id, 1);
     assert.deepEqual([body.result.resultType, body.result.ttlMs], ['complete', undefined]);
     assert.equal(headers['mcp-session-id'], undefined);
-    assert.equal(await sql(platen, 'SELECT count(*) FROM sessions'), stored);
+    assert.equal(await platen.sql('SELECT count(*) FROM sessions'), stored);
   });
 
   test('a name in base64 matches the body', async () => {

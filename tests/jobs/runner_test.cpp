@@ -2,26 +2,25 @@
 
 #include <latch>
 
-#include "support/helpers.h"
+#include "support/stores.h"
 
 namespace platen::jobs {
 namespace {
 
 using namespace std::chrono_literals;
 
-class RunnerTest : public testing::Test {
+class RunnerTest : public OnEachStore {
  protected:
   Job add(std::int64_t site_id) { return queue.add_behind({.type = "test.work", .site_id = site_id}); }
   Job end_of(const Job& job) { return queue.wait(job.id, {60s}); }
-  Runner start(const Types& types) { return {queue, types, folder / "lock", Runner::Tenure::permanent}; }
+  Runner start(const Types& types) { return {queue, types, Tenure::permanent}; }
 
-  TemporaryFolder folder;
-  store::Database database{folder / "platen.db"};
   SecretBox secrets{folder / "secret.key"};
-  Queue queue{database, secrets, folder / "bell"};
+  Queue queue{database, secrets};
 };
+INSTANTIATE_TEST_SUITE_P(, RunnerTest, engines());
 
-TEST_F(RunnerTest, RunsOnlyAFewHeavyJobsAtOnce) {
+TEST_P(RunnerTest, RunsOnlyAFewHeavyJobsAtOnce) {
   std::latch started(Runner::max_heavy_jobs);
   std::latch released(1);
   const auto work = [&](jobs::Run& run) {
@@ -41,9 +40,9 @@ TEST_F(RunnerTest, RunsOnlyAFewHeavyJobsAtOnce) {
   EXPECT_EQ(end_of(surplus).status, Status::succeeded);
 }
 
-TEST_F(RunnerTest, RecoversAJobFromWhatItRemembered) {
+TEST_P(RunnerTest, RecoversAJobFromWhatItRemembered) {
   Job job = add(1);
-  ASSERT_TRUE(queue.start(job));
+  ASSERT_TRUE(queue.claim(job, "a killed runner", [] { return true; }));
   jobs::Run(queue, job, 1min).remember("step", 2);
   const Types types{{.name = "test.work",
                      .work = [](jobs::Run&) { return Json("again"); },
@@ -52,16 +51,51 @@ TEST_F(RunnerTest, RecoversAJobFromWhatItRemembered) {
   EXPECT_EQ(end_of(job).result, 2);
 }
 
-TEST_F(RunnerTest, KeepsTheCauseOfAFaultOutOfTheJob) {
+TEST_P(RunnerTest, RunsEachJobOnceAndInItsSitesOrderWhateverTheNumberOfRunners) {
+  std::mutex mutex;
+  std::map<std::int64_t, std::vector<std::int64_t>> done;
+  const Types types{{.name = "test.work", .work = [&](jobs::Run& run) {
+                       const std::scoped_lock lock(mutex);
+                       done[run.job().site_id].push_back(run.job().id);
+                       return Json();
+                     }}};
+  store::Database other_database(location);
+  Queue other_queue(other_database, secrets);
+  const Runner one = start(types);
+  const Runner other(other_queue, types, Tenure::permanent);
+  std::map<std::int64_t, std::vector<std::int64_t>> ordered;
+  for (int count = 0; count < 40; ++count) ordered[(count % 4) + 1].push_back(add((count % 4) + 1).id);
+  for (const auto& [site, ids] : ordered) queue.wait(ids.back(), {60s});
+  EXPECT_EQ(done, ordered);
+  EXPECT_NE(one.is_in_charge(), other.is_in_charge());
+  EXPECT_EQ(at(queue.search({}).counts, "succeeded"), 40);
+}
+
+TEST_P(RunnerTest, RecoversAJobThatLostItsServerOnlyOnceThatIsClear) {
+  Strings steps;
+  const Types types{
+      {.name = "test.work",
+       .work = [](jobs::Run&) -> Json { throw Error(502, "Lost.").with("unreachableServerId", 1); },
+       .recover = [&](jobs::Run&) -> Json {
+         steps.emplace_back("recover");
+         throw stopped_midway("Nothing was done.");
+       }}};
+  const Runner runner(queue, types, Tenure::permanent,
+                      {.clear = [&](jobs::Run&) { return !steps.emplace_back("clear").empty(); }});
+  EXPECT_EQ(end_of(add(1)).error, "Lost. Nothing was done.");
+  EXPECT_EQ(steps, (Strings{"clear", "recover"}));
+}
+
+TEST_P(RunnerTest, KeepsTheCauseOfAFaultOutOfTheJob) {
   const Types types{
       {.name = "test.work", .work = [](jobs::Run&) -> Json { throw std::runtime_error("secret"); }}};
   const Runner runner = start(types);
   EXPECT_EQ(end_of(add(1)).error, "This is a fault in Platen; its log has the cause.");
 }
 
-TEST_F(RunnerTest, WakesAWaitOnAnotherConnectionToTheStore) {
-  store::Database other_database(folder / "platen.db");
-  Queue other(other_database, secrets, folder / "bell");
+TEST_P(RunnerTest, WakesAWaitOnAnotherConnectionToTheStore) {
+  store::Database other_database(location);
+  Queue other(other_database, secrets);
   const Job job = add(1);
   std::optional<std::jthread> canceller;
   const auto once_waiting = [&] {

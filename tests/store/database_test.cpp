@@ -3,18 +3,15 @@
 #include "base/process.h"
 #include "base/secrets.h"
 #include "store/migrations.h"
-#include "support/helpers.h"
+#include "support/stores.h"
 
 namespace platen::store {
 namespace {
 
-class DatabaseTest : public testing::Test {
- protected:
-  TemporaryFolder folder;
-  Database database{folder / "platen.db"};
-};
+using DatabaseTest = OnEachStore;
+INSTANTIATE_TEST_SUITE_P(, DatabaseTest, engines());
 
-TEST_F(DatabaseTest, BindsByNameAndKeepsValuesWhole) {
+TEST_P(DatabaseTest, BindsByNameAndKeepsValuesWhole) {
   const std::string bytes("a\0\xFF", 3);
   const Row row =
       database.run("SELECT $3 AS bytes, $2 AS none, $1 AS big", {5'000'000'000, std::nullopt, Blob{bytes}})
@@ -24,16 +21,51 @@ TEST_F(DatabaseTest, BindsByNameAndKeepsValuesWhole) {
   EXPECT_EQ(text_in(row, "bytes"), bytes);
 }
 
-TEST_F(DatabaseTest, RollsBackATransactionThatThrows) {
+TEST_P(DatabaseTest, SpeaksOneDialect) {
+  const Row row =
+      database
+          .run(
+              R"(SELECT sum(CAST(value AS BIGINT)) AS "theSum", greatest(2, $2) AS most, instr('tide', 'd') AS place, 1 < 2 AS truth FROM json_each($1))",
+              {"[5000000000, 1]", 3})
+          .at(0);
+  EXPECT_EQ(row, (Object{{"theSum", 5'000'000'001}, {"most", 3}, {"place", 3}, {"truth", 1}}));
+  for (const char* name : {"b", "B", "a-b", "ab"})
+    database.run("INSERT INTO preferences VALUES ($1, '')", {name});
+  EXPECT_EQ(array_from(database.run("SELECT name FROM preferences ORDER BY name"),
+                       [](const Row& one) { return one.at("name"); }),
+            (Array{"B", "a-b", "ab", "b"}));
+  EXPECT_TRUE(
+      database.run("SELECT * FROM preferences WHERE name = $1", {std::string_view("b\0\xFF", 3)}).empty());
+}
+
+TEST_P(DatabaseTest, RunsTransactionsOfAllConnectionsOneAtATime) {
+  Database other(location);
+  {
+    std::vector<std::jthread> threads;
+    for (Database* one : {&database, &database, &other, &other}) {
+      threads.emplace_back([one] {
+        for (int count = 0; count < 20; ++count) {
+          one->transaction([&] {
+            one->run("UPDATE journal_size SET bytes = $1",
+                     {one->number("SELECT bytes FROM journal_size").value() + 1});
+          });
+        }
+      });
+    }
+  }
+  EXPECT_EQ(database.number("SELECT bytes FROM journal_size"), 80);
+}
+
+TEST_P(DatabaseTest, RollsBackATransactionThatThrows) {
   const auto failing = [&] {
-    database.run("INSERT INTO sessions VALUES ('a', 'b', 1)");
+    database.run("INSERT INTO sessions VALUES ('a', 'b', 1, 1)");
     throw Error(409, "No.");
   };
   EXPECT_EQ(error_from([&] { database.transaction(failing); }), "409 No.");
   EXPECT_EQ(database.number("SELECT count(*) FROM sessions"), 0);
 }
 
-TEST_F(DatabaseTest, DoesWhatWaitsForACommitOnlyAfterTheOutermost) {
+TEST_P(DatabaseTest, DoesWhatWaitsForACommitOnlyAfterTheOutermost) {
   int calls = 0;
   const auto inner = [&] { database.transaction([&] { database.after_commit([&] { ++calls; }); }); };
   database.transaction([&] {
@@ -50,10 +82,9 @@ TEST_F(DatabaseTest, DoesWhatWaitsForACommitOnlyAfterTheOutermost) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST_F(DatabaseTest, RefusesAStoreFromANewerRelease) {
-  database.run("PRAGMA user_version = 9999");
-  EXPECT_THAT(error_from([&] { const Database again(folder / "platen.db"); }),
-              testing::HasSubstr("newer Platen"));
+TEST_P(DatabaseTest, RefusesAStoreFromANewerRelease) {
+  database.run(postgres ? "UPDATE store_format SET number = 9999" : "PRAGMA user_version = 9999");
+  EXPECT_THAT(error_from([&] { const Database again(location); }), testing::HasSubstr("newer Platen"));
 }
 
 /// Makes a store of an earlier format with one row in each of `tables`, and checks that it opens with those
@@ -71,7 +102,7 @@ void expect_carried_over(const std::filesystem::path& file, std::size_t format, 
         parse_json(output_of("read it", shell, {.input = source_of("SELECT * FROM " + table + ";")})).at(0);
   }
 
-  Database database(file);
+  Database database({file});
   for (const auto& table : tables) {
     const Object& row = before.at(table).as_object();
     EXPECT_EQ(pick(database.run("SELECT * FROM " + table).at(0), keys_of(row)), row) << table;
@@ -88,7 +119,7 @@ TEST(Migrations, CarryAStoreOfFormat1OverWhole) {
     INSERT INTO steps VALUES (4, 3, NULL, 'written', 'update', 'post', '/wp/v2/posts', '1', 'Tides', '', '{}');)";
   expect_carried_over(folder / "platen.db", 1, rows, {"sites", "keys", "changes", "steps"});
 
-  Database database(folder / "platen.db");
+  Database database({folder / "platen.db"});
   EXPECT_EQ(text_in(database.run("SELECT via FROM sites").at(0), "via"), "");
   EXPECT_EQ(database.number("SELECT bytes FROM journal_size"), 402);
 }
@@ -110,10 +141,32 @@ TEST(Migrations, CarryAStoreOfFormat2OverWhole) {
 
   // The site is live, keeps its address and is still backed up, and its backup is still here.
   EXPECT_EQ(
-      Database(folder / "platen.db")
+      Database({folder / "platen.db"})
           .number("SELECT visitor_password = '' AND NOT is_secure AND keeps_dev_alias AND backups_enabled "
                   "AND enabled AND files_present FROM sites, hosted_sites, schedules, backups"),
       1);
+}
+
+TEST(Migrations, CarryAStoreOfFormat4OverWhole) {
+  const TemporaryFolder folder;
+  const std::string rows = R"(
+    INSERT INTO sites VALUES (7, 'shop', 'Shop', '', '', '', '', 'ana', 'sealed', '127.0.0.1:80', 5, '');
+    INSERT INTO hosted_sites (site_id, status, own_domains, dev_hostname, php_version, locale, admin_user, admin_email,
+                              database_name, sealed_database_password) VALUES (7, 'running', '[]', '', '', '', '', '', '', '');
+    INSERT INTO jobs (type, status, site_id, site_slug, summary, origin, created_by, needs_full, created_at)
+      VALUES ('backup.create', 'failed', 7, 'shop', '', 'api', 'cli', 0, 8);
+    INSERT INTO backups VALUES (3, 7, 'shop', 'manual', 'complete', '', '', '8.2', 1, 10, '7.1', 11, '{}', 1);
+    INSERT INTO accounts (username, is_owner, password_hash, created_at) VALUES ('Ana', 1, 'hash', 2);
+    INSERT INTO sessions VALUES ('id', 'key 1', 3);)";
+  expect_carried_over(folder / "platen.db", 4, rows,
+                      {"sites", "hosted_sites", "jobs", "backups", "accounts", "sessions"});
+
+  // All of it is on the first server, and the job is counted.
+  EXPECT_EQ(Database({folder / "platen.db"})
+                .number("SELECT number FROM job_counts, servers, hosted_sites AS h, backups AS b, jobs AS j "
+                        "WHERE job_counts.status = 'failed' AND servers.id = h.server_id AND servers.id = "
+                        "b.server_id AND servers.id = j.server_id"),
+            1);
 }
 
 TEST(Migrations, StayAsTheyWereReleased) {

@@ -1,22 +1,21 @@
 #include "store/leases.h"
 
-#include "support/helpers.h"
+#include "support/stores.h"
 
 namespace platen::store {
 namespace {
 
 using namespace std::chrono_literals;
 
-class LeasesTest : public testing::Test {
+class LeasesTest : public OnEachStore {
  protected:
-  TemporaryFolder folder;
-  Database database{folder / "platen.db"};
-  Database other_database{folder / "platen.db"};
+  Database other_database{location};
   Leases leases{database};
   Leases other_process{other_database};
 };
+INSTANTIATE_TEST_SUITE_P(, LeasesTest, engines());
 
-TEST_F(LeasesTest, HasOneHolderAtATime) {
+TEST_P(LeasesTest, HasOneHolderAtATime) {
   auto held = leases.take("post 5", 0ms);
   ASSERT_TRUE(held);
   EXPECT_FALSE(leases.take("post 5", 0ms));
@@ -26,7 +25,7 @@ TEST_F(LeasesTest, HasOneHolderAtATime) {
   EXPECT_TRUE(other_process.take("post 5", 0ms));
 }
 
-TEST_F(LeasesTest, PassesOnOnceItHasLapsed) {
+TEST_P(LeasesTest, PassesOnOnceItHasLapsed) {
   database.run("INSERT INTO leases VALUES ('post 5', 'a killed process', 1)");
   EXPECT_TRUE(leases.take("post 5", 0ms));
 }

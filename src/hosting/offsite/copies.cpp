@@ -56,12 +56,16 @@ Destination destination_with(const Platform& platform, std::int64_t id) {
 void save_destination(const Platform& platform, Destination& destination) {
   if (destination.id == 0) destination.created_at = now();
   platform.database.transaction([&] {
+    const std::string sealed = platform.secrets.seal(dump(destination.definition));
+    if (destination.id != 0) {
+      platform.database.run("UPDATE destinations SET sealed_definition = $2 WHERE id = $1",
+                            {destination.id, sealed});
+      return;
+    }
     destination.id =
         platform.database
-            .number(
-                "INSERT INTO destinations VALUES (nullif($1, 0), $2, $3, NULL) ON CONFLICT (id) DO UPDATE "
-                "SET sealed_definition = $3 RETURNING id",
-                {destination.id, destination.created_at, platform.secrets.seal(dump(destination.definition))})
+            .number("INSERT INTO destinations (created_at, sealed_definition) VALUES ($1, $2) RETURNING id",
+                    {destination.created_at, sealed})
             .value();
   });
 }
@@ -105,14 +109,14 @@ void want_copy(const Platform& platform, const Backup& backup, const Destination
       "INSERT INTO copies (backup_id, destination_id, status, created_at, next_attempt_at) VALUES ($1, $2, "
       "'pending', $3, $3) "
       "ON CONFLICT (backup_id, destination_id) DO UPDATE SET status = 'pending', attempts = 0, "
-      "next_attempt_at = $3 WHERE status = 'failed'",
+      "next_attempt_at = $3 WHERE copies.status = 'failed'",
       {backup.id, destination.id, now()});
 }
 
 void reconsider_copies(const Platform& platform, const Destination& destination) {
   platform.database.run(
       "UPDATE copies SET attempts = 0, next_attempt_at = $2 WHERE destination_id = $1 AND status <> "
-      "'complete' AND backup_id IN (SELECT id FROM backups WHERE files_present)",
+      "'complete' AND backup_id IN (SELECT id FROM backups WHERE files_present = 1)",
       {destination.id, destination.is_enabled() ? std::optional(now()) : std::nullopt});
 }
 
@@ -163,12 +167,27 @@ std::vector<jobs::Job> queue_offsite_work(const Platform& platform, const jobs::
   return queued;
 }
 
+std::int64_t home_of(const Platform& platform, const Backup& backup) {
+  const auto site = backup.is_of_panel() ? std::nullopt : platform.records.find(backup.site_slug);
+  if (site && site->is_hosted()) return site->server_id;
+  return platform.servers.find(backup.server_id) ? backup.server_id : first_server;
+}
+
 void fetch_backup(const Platform& platform, jobs::Run& run, Backup& backup, const Destination& destination) {
   const Copy copy = complete_copy(platform, backup, destination);
   run.step(fmt::format("Fetching backup {} from {}.", backup.id, destination.name()));
-  platform.host.call("offsite.fetch",
-                     destination.on_host(platform, backup.on_host({{"snapshot", copy.snapshot}})),
-                     {.cancelled = run.cancelled()});
+  const auto earlier = std::exchange(backup.server_id, home_of(platform, backup));
+  platform.on(backup).call("offsite.fetch",
+                           destination.on_host(platform, backup.on_host({{"snapshot", copy.snapshot}})),
+                           {.cancelled = run.cancelled()});
+  if (backup.files_present && earlier != backup.server_id) {
+    try {
+      platform.on(earlier).call("backup.forget",
+                                {{"repository", backup.site_id}, {"backups", Array(1, backup.id)}});
+    } catch (const Error& error) {
+      run.warn("Its files stay on the other server too.", error);
+    }
+  }
   backup.files_present = true;
   platform.backups.save(backup);
 }

@@ -74,7 +74,10 @@ jobs::Order at_destination(jobs::Order order, const Destination& destination, co
 /// Queues a job for each enabled destination that has copies to make or to erase.
 std::vector<jobs::Job> queue_offsite_work(const Platform& platform, const jobs::Order& order);
 
-/// Brings a backup's files back from a destination.
+/// The server on which a backup can be restored: that of the site with its slug, if there is one.
+std::int64_t home_of(const Platform& platform, const Backup& backup);
+
+/// Brings a backup's files there from a destination.
 void fetch_backup(const Platform& platform, jobs::Run& run, Backup& backup, const Destination& destination);
 
 }  // namespace platen::hosting

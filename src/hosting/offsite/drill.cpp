@@ -41,8 +41,8 @@ Json drill(const Platform& platform, jobs::Run& run) {
   run.step(fmt::format("Restoring backup {} of {} from {}, beside the site.", backup.id, backup.site_slug,
                        destination.name()));
   try {
-    platform.host.call("services.up", {}, {.cancelled = run.cancelled()});
-    assign(outcome, platform.host
+    platform.on(first_server).call("services.up", {}, {.cancelled = run.cancelled()});
+    assign(outcome, platform.on(first_server)
                         .call("offsite.drill",
                               destination.on_host(platform, backup.on_host({{"snapshot", copy->snapshot}})),
                               {.cancelled = run.cancelled()})

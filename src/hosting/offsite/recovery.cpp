@@ -10,6 +10,7 @@
 #include "hosting/creation.h"
 #include "hosting/offsite/copies.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/sending.h"
 
 namespace platen::hosting {
 namespace {
@@ -42,15 +43,14 @@ Json recover_site(const Platform& platform, jobs::Run& run) {
       fetch_backup(platform, run, *backup,
                    destination_with(platform, run.parameter("destinationId").as_int64()));
     }
-    if (const Strings installed = php_versions(platform);
+    if (const Strings installed = php_versions(platform, site.server_id);
         !contains(installed, site.php_version) && !installed.empty()) {
       site.php_version = installed.back();
     }
     take_offline(platform, site);
     revoke_database(platform, site, site.database, true);
     prepare_site(platform, run, site);
-    platform.host.call("site.populate", site.on_host({{"wpCli", platform.settings.wp_cli}}),
-                       {.cancelled = run.cancelled()});
+    populate(platform, site, "none", run.cancelled());
     fill_from_backup(platform, run, site, *backup);
     site.status = text_of(run.parameter("status"));
     follow_status(platform, site);
@@ -70,7 +70,7 @@ Json recover_site(const Platform& platform, jobs::Run& run) {
 
 Json fetch_panel(const Platform& platform, const Object& definition, const std::filesystem::path& folder) {
   const Destination destination{.definition = definition};
-  Json snapshots = platform.host.call("offsite.list", destination.on_host(platform));
+  Json snapshots = platform.on(first_server).call("offsite.list", destination.on_host(platform));
   std::string newest;
   for (const Json& snapshot : items_of(snapshots)) {
     if (contains(texts_of(at(snapshot, "tags")), "of-panel")) newest = text_of(at(snapshot, "id"));
@@ -81,8 +81,9 @@ Json fetch_panel(const Platform& platform, const Object& definition, const std::
 
   const auto archive = folder / "panel.tar";
   const Descriptor file(archive, O_WRONLY | O_CREAT | O_TRUNC);
-  platform.host.call("offsite.read", destination.on_host(platform, {{"snapshot", newest}}),
-                     {.output = [&](std::string_view piece) { file.write_all(piece); }});
+  platform.on(first_server)
+      .call("offsite.read", destination.on_host(platform, {{"snapshot", newest}}),
+            {.output = [&](std::string_view piece) { file.write_all(piece); }});
   run_or_throw("unpack the panel's backup",
                {{"tar", "--extract", "--no-same-owner", "--file", archive, "--directory", folder}});
   std::filesystem::remove(archive);
@@ -108,11 +109,14 @@ Strings adopt_store(const Platform& platform, const Object& definition, const Js
         "IS NULL",
         {now()});
     // What they displaced was on the machine that is gone.
-    database.run("DELETE FROM changes WHERE id IN (SELECT change_id FROM file_changes)");
+    database.run(
+        "DELETE FROM changes WHERE id IN (SELECT change_id FROM file_changes) AND site_id NOT IN (SELECT "
+        "site_id FROM hosted_sites WHERE server_id <> 1)");
     database.run("DELETE FROM leases");
-    database.run("UPDATE hosted_sites SET log_cursor = NULL");
+    database.run("DELETE FROM preferences WHERE name = 'firstServerFolder'");
+    database.run("UPDATE hosted_sites SET log_cursor = NULL WHERE server_id = 1");
     database.run("UPDATE sqlite_sequence SET seq = max(seq, $1) WHERE name = 'backups'", {highest_id});
-    database.run("UPDATE backups SET files_present = 0");
+    database.run("UPDATE backups SET files_present = 0 WHERE server_id = 1");
     database.run(
         "DELETE FROM copies WHERE status <> 'complete' OR (destination_id = $1 AND snapshot NOT IN (SELECT "
         "value FROM json_each($2)))",
@@ -121,6 +125,7 @@ Strings adopt_store(const Platform& platform, const Object& definition, const Js
 
     Object plans;
     for (Site& site : platform.records.hosted()) {
+      if (site.server_id != first_server) continue;  // It is still where it was.
       const auto newest = database.number(
           "SELECT max(backup_id) FROM copies JOIN backups ON backups.id = backup_id WHERE destination_id = "
           "$1 AND site_id = $2 AND backups.status = 'complete'",

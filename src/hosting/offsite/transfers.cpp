@@ -8,6 +8,7 @@
 #include "hosting/alerts.h"
 #include "hosting/backing_up.h"
 #include "hosting/offsite/copies.h"
+#include "hosting/servers/sending.h"
 
 namespace platen::hosting {
 namespace {
@@ -51,9 +52,9 @@ class Transfer {
   }
 
  private:
-  Json call(const char* action, Object arguments) const {
-    return platform_.host.call(action, destination_.on_host(platform_, std::move(arguments)),
-                               {.cancelled = run_.cancelled()});
+  Json call(const char* action, Object arguments, std::int64_t server_id = first_server) const {
+    return platform_.on(server_id).call(action, destination_.on_host(platform_, std::move(arguments)),
+                                        {.cancelled = run_.cancelled()});
   }
 
   /// The folder may have been emptied, or the settings may name another.
@@ -93,7 +94,7 @@ class Transfer {
     try {
       const auto backup = platform_.backups.find(copy.backup_id);
       if (!backup || !backup->files_present) throw Error(409, "The backup's files are not on this machine.");
-      copy.snapshot = text_of(call("offsite.send", backup->on_host()));
+      copy.snapshot = text_of(call("offsite.send", backup->on_host(), backup->server_id));
     } catch (const Interrupted&) {
       copy.status = "pending";
       save_copy(platform_, copy);
@@ -101,7 +102,7 @@ class Transfer {
     } catch (const Error& error) {
       record_failure(copy, error);
       run_.warn(fmt::format("Backup {} was not copied.", copy.backup_id), error);
-      failure_ = error;
+      if (!is_unreachable(error)) failure_ = error;
       return;
     }
     copy.status = "complete";
@@ -210,11 +211,16 @@ Json copy_backups(const Platform& platform, jobs::Run& run) {
   return Object{{"copied", copied}};
 }
 
-/// Takes {backupId, destinationId}.
+/// Takes {backupId, destinationId?}.
 Json fetch(const Platform& platform, jobs::Run& run) {
   auto backup = platform.backups.find(run.parameter("backupId").as_int64());
   if (!backup || backup->status != "complete") throw Error(409, "The backup has been deleted.");
-  fetch_backup(platform, run, *backup, destination_with(platform, run.parameter("destinationId").as_int64()));
+  if (const auto destination_id = integer_of(run.parameter("destinationId"))) {
+    fetch_backup(platform, run, *backup, destination_with(platform, *destination_id));
+  } else {
+    run.step(fmt::format("Fetching backup {} from the other server.", backup->id));
+    send_backup(platform, *backup, home_of(platform, *backup), run.cancelled());
+  }
   return Object{{"backupId", backup->id}};
 }
 
@@ -223,8 +229,8 @@ Json purge(const Platform& platform, jobs::Run& run) {
   const Destination destination =
       destination_with(platform, run.parameter("destinationIds").at(0).as_int64());
   run.step(fmt::format("Erasing the copies at {}.", destination.name()));
-  const Json there =
-      platform.host.call("offsite.list", destination.on_host(platform), {.cancelled = run.cancelled()});
+  const Json there = platform.on(first_server)
+                         .call("offsite.list", destination.on_host(platform), {.cancelled = run.cancelled()});
   Array ours;
   for (const Json& snapshot : items_of(there)) {
     if (platform.database.number("SELECT 1 FROM copies WHERE destination_id = $1 AND snapshot = $2",
@@ -233,8 +239,9 @@ Json purge(const Platform& platform, jobs::Run& run) {
     }
   }
   if (!ours.empty()) {
-    platform.host.call("offsite.forget", destination.on_host(platform, {{"snapshots", ours}}),
-                       {.cancelled = run.cancelled()});
+    platform.on(first_server)
+        .call("offsite.forget", destination.on_host(platform, {{"snapshots", ours}}),
+              {.cancelled = run.cancelled()});
   }
   return remove_destination(platform, destination);
 }
@@ -252,7 +259,8 @@ void add_offsite_jobs(jobs::Types& types, const Platform& platform) {
   };
   add("backup.offsite", "Copy off-site", "Copies backups to a destination, and erases old ones there.",
       bound(platform, copy_backups));
-  add("backup.fetch", "Fetch a backup", "Brings a backup back from a destination.", bound(platform, fetch));
+  add("backup.fetch", "Fetch a backup", "Brings a backup back from a destination or another server.",
+      bound(platform, fetch));
   add("backup.purge", "Empty a destination", "Erases this panel's copies at a destination, and forgets it.",
       bound(platform, purge));
 }

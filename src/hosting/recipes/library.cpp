@@ -19,35 +19,10 @@ Object stored_catalog(const Platform& platform) {
   return stored["source"] == source ? stored : Object{{"source", source}};
 }
 
-std::string public_key(const Settings& settings) {
-  constexpr std::size_t size = 32;
-  std::string digits;
-  for (const auto& part : split(replace_all(settings.recipe_key, "-----", "\n"), "\n")) {
-    if (!part.ends_with("PUBLIC KEY")) digits += part;
-  }
-  // In PEM, twelve bytes say what kind of key it is.
-  const std::string key = from_base64(digits).value_or("");
-  if (key.size() != size && key.size() != size + 12) {
-    throw Error(502, "feeds.recipes_key is not an Ed25519 public key");
-  }
-  return key.substr(key.size() - size);
-}
-
 /// Throws an Error whose message is the cause.
 Object fetch_catalog(const Platform& platform, const Json& last_generated, const Cancelled& cancelled) {
-  const auto fetch = [&](const char* ending, const char* what) {
-    auto response = ask_outside(platform, platform.settings.recipe_catalog + ending, cancelled);
-    if (response.status != 200) throw Error(502, fmt::format("{} answers {}", what, response.status));
-    return std::move(response.body);
-  };
-  const std::string key = public_key(platform.settings);
-  const std::string bytes = fetch("", "it");
-  const Json signature = try_parse_json(fetch(".sig", "its signature")).value_or(nullptr);
-  if (!is_signed(bytes, from_base64(text_of(at(signature, "signature"))).value_or(""), key)) {
-    throw Error(502, "its signature is not one by feeds.recipes_key");
-  }
-
-  const Json index = try_parse_json(without_bom(bytes)).value_or(nullptr);
+  const auto [index, key_id] = fetch_signed(platform, platform.settings.recipe_catalog,
+                                            platform.settings.recipe_key, "feeds.recipes_key", cancelled);
   const auto generated = parse_date(text_of(at(index, "generatedAt")));
   if (!at(index, "entries").is_array() || !generated) throw Error(502, "it is not {generatedAt, entries}");
   if (generated < parse_date(text_of(last_generated))) throw Error(502, "it is older than the copy in use");
@@ -63,7 +38,7 @@ Object fetch_catalog(const Platform& platform, const Json& last_generated, const
   return {{"recipes", recipes},
           {"unsupported", at(index, "entries").get_array().size() - recipes.size()},
           {"generatedAt", at(index, "generatedAt")},
-          {"keyId", at(signature, "keyId")}};
+          {"keyId", key_id}};
 }
 
 }  // namespace

@@ -147,8 +147,10 @@ Array run_recipes(const Platform& platform, jobs::Run& run, const Site& site, co
       if (failure) {
         assign(outcome, {{"message", failure->what()}, {"output", at(failure->details(), "output")}});
       }
-      platform.database.run("INSERT OR REPLACE INTO recipe_runs SELECT $1, id, $3 FROM recipes WHERE id = $2",
-                            {site.id, recipe.id(), dump(outcome)});
+      platform.database.run(
+          "INSERT INTO recipe_runs SELECT $1, id, $3 FROM recipes WHERE id = $2 ON CONFLICT (site_id, "
+          "recipe_id) DO UPDATE SET outcome = $3",
+          {site.id, recipe.id(), dump(outcome)});
     } else {
       run.warn(fmt::format("The recipe {} was not run. {}", recipe.id(), text_of(at(obstacle, "message"))));
     }

@@ -88,9 +88,10 @@ Fired queue_action(const Platform& platform, const Object& definition, jobs::Ord
   }
   std::set<std::int64_t> to_scan;
   for (const Site& site : sites) {
-    const bool is_target = at(target, "kind") == "sites"
-                               ? contains(slugs, site.slug)
-                               : site.is_hosted() || (at(target, "kind") == "all" && action.reaches_external);
+    const bool is_target = at(target, "kind") == "sites" ? contains(slugs, site.slug)
+                           : at(target, "kind") == "server"
+                               ? site.is_hosted() && at(target, "serverId") == site.server_id
+                               : site.is_hosted() || action.reaches_external;
     if (!is_target) continue;
     if (const char* reason = reason_to_skip(platform, action, site, model)) {
       fired.skip(site.slug, reason);

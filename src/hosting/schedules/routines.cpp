@@ -8,11 +8,18 @@
 #include "base/log.h"
 #include "hosting/alerts.h"
 #include "hosting/backing_up.h"
+#include "hosting/dns/wildcard.h"
 #include "hosting/file_changes.h"
 #include "hosting/inventory.h"
+#include "hosting/mail/delivery.h"
+#include "hosting/mail/domains.h"
+#include "hosting/mail/log.h"
 #include "hosting/monitoring.h"
 #include "hosting/offsite/copies.h"
 #include "hosting/recipes/library.h"
+#include "hosting/releases/feed.h"
+#include "hosting/servers/applying.h"
+#include "hosting/servers/moving.h"
 #include "hosting/traffic/counting.h"
 #include "hosting/upkeep.h"
 #include "hosting/visit.h"
@@ -71,9 +78,14 @@ Fired back_up_all(const Platform& platform, const jobs::Order& model) {
   order.summary = "Scheduled backup";
   order.parameters["type"] = "scheduled";
   Fired fired;
-  const bool is_up = keep_up(platform, {});
+  std::set<std::int64_t> up;
+  for (const Json& server : on_each_server(
+           platform, [&](const Server& one) { return Object{{"up", keep_up(platform, one.id, {})}}; })) {
+    // The backups of one that fails are tried all the same, so that each failure is seen.
+    if (at(server, "up") != false) up.insert(server.at("serverId").as_int64());
+  }
   for (const Site& site : platform.records.hosted()) {
-    if (!is_up || site.status != "running") {
+    if (!up.contains(site.server_id) || site.status != "running") {
       fired.skip(site.slug, "It is not running.");
     } else if (!site.backups_enabled) {
       fired.skip(site.slug, "Its scheduled backups are switched off.");
@@ -137,7 +149,7 @@ void run_all_crons(const Platform& platform, const Cancelled& stopping) {
 void measure_all(const Platform& platform, const Cancelled& stopping) {
   for_each(platform.records.hosted(), {}, stopping, [&](const Site& site) {
     platform.records.save_disk_bytes(
-        site.id, platform.host.call("site.size", site.on_host(), {.cancelled = stopping}).as_int64());
+        site.id, platform.on(site).call("site.size", site.on_host(), {.cancelled = stopping}).as_int64());
   });
 }
 
@@ -151,6 +163,22 @@ void read_catalog(const Platform& platform, const Cancelled& stopping) {
   }
 }
 
+void read_mail_logs(const Platform& platform, const Cancelled& stopping) {
+  on_each_server(platform, [&](const Server& server) {
+    return Object{
+        {"lines", can_send_mail(platform, server.id) ? ingest_mail(platform, server.id, stopping) : 0}};
+  });
+}
+
+Fired renew_all(const Platform& platform, const jobs::Order& model) {
+  check_rotations(platform);
+  return {renew_wildcards(platform, model)};
+}
+
+Fired finalize_moves(const Platform& platform, const jobs::Order& model) {
+  return {finalize_due_moves(platform, model)};
+}
+
 void keep_house(const Platform& platform, const Cancelled& stopping) {
   platform.tidy();
   platform.jobs.prune(now() - millis(std::chrono::days(platform.preferences.number("jobsRetentionDays"))));
@@ -161,7 +189,12 @@ void keep_house(const Platform& platform, const Cancelled& stopping) {
   for_each(platform.records.hosted(), {}, stopping, [&](const Site& site) {
     if (platform.jobs.active(site.id).empty()) prune_file_changes(platform, site);
   });
-  if (platform.jobs.active().empty()) platform.host.call("upload.discard");
+  prune_mail(platform);
+  if (platform.jobs.active().empty()) {
+    on_each_server(platform, [&](const Server& server) {
+      return members_of(platform.on(server.id).call("upload.discard"));
+    });
+  }
   prune_backups(platform);
 }
 
@@ -203,6 +236,10 @@ const std::vector<Routine>& routines() {
        measure_all},
       {"traffic", "Count visits", every(1min), nullptr, count_all},
       {"catalog", "Read the catalog of recipes", every(1h), nullptr, read_catalog},
+      {"mail", "Read the logs of mail", every(1min), nullptr, read_mail_logs},
+      {"renewals", "Renew wildcard certificates, and complete rotations of mail keys", every(6h), renew_all},
+      {"moves", "Finalise the moves that are due", every(15min), finalize_moves},
+      {"releases", "Look for a new release of Platen", every(1h), nullptr, look_for_release},
       {"housekeeping", "Erase what is past its time", every(6h), nullptr, keep_house, false},
   };
   return all;

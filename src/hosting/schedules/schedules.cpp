@@ -73,7 +73,7 @@ std::vector<Schedule> schedules(const Platform& platform) {
                             [&](const store::Row& row) { return text_in(row, "key") == routine.key; })) {
       continue;
     }
-    platform.database.run("INSERT OR IGNORE INTO schedules (key, last_run_at) VALUES ($1, $2)",
+    platform.database.run("INSERT INTO schedules (key, last_run_at) VALUES ($1, $2) ON CONFLICT DO NOTHING",
                           {routine.key, now()});
     rows = read();
   }
@@ -105,10 +105,10 @@ void save_schedule(const Platform& platform, Schedule& schedule) {
     schedule.id =
         platform.database
             .number(
-                "INSERT INTO schedules (id, key, last_run_at, enabled, sealed_definition) VALUES (nullif($1, "
-                "0), $2, $3, $4, $5) ON CONFLICT DO UPDATE SET last_run_at = max(last_run_at, $3), enabled = "
-                "$4, sealed_definition = $5 RETURNING id",
-                {schedule.id, schedule.key, schedule.counted_from, schedule.enabled ? 1 : 0, sealed})
+                "INSERT INTO schedules (key, last_run_at, enabled, sealed_definition) VALUES ($1, $2, $3, "
+                "$4) ON CONFLICT (key) DO UPDATE SET last_run_at = greatest(schedules.last_run_at, $2), "
+                "enabled = $3, sealed_definition = $4 RETURNING id",
+                {schedule.key, schedule.counted_from, schedule.enabled ? 1 : 0, sealed})
             .value();
   });
 }

@@ -120,19 +120,20 @@ class Tally {
   void store() const {
     for (const auto& [start, counts] : hours_) {
       database_.run(
-          "INSERT INTO traffic_hours VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO UPDATE "
-          "SET requests = requests + $3, page_views = page_views + $4, bot_requests = bot_requests + $5, "
-          "errors = errors + $6, bytes = bytes + $7, microseconds = microseconds + $8, visitors = visitors + "
-          "$9, first_visits = first_visits + $10",
+          "INSERT INTO traffic_hours AS t VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT "
+          "(site_id, hour) DO UPDATE SET requests = t.requests + $3, page_views = t.page_views + $4, "
+          "bot_requests = t.bot_requests + $5, errors = t.errors + $6, bytes = t.bytes + $7, microseconds = "
+          "t.microseconds + $8, visitors = t.visitors + $9, first_visits = t.first_visits + $10",
           {site_.id, start, counts.requests, counts.page_views, counts.bot_requests, counts.errors,
            counts.bytes, counts.microseconds, counts.visitors, counts.first_visits});
     }
     for (const auto& [key, counts] : tops_) {
       const auto& [start, kind, name] = key;
       database_.run(
-          "INSERT INTO traffic_tops VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO UPDATE "
-          "SET requests = requests + $5, page_views = page_views + $6, bot_requests = bot_requests + $7, "
-          "errors = errors + $8, last_seen_at = max(last_seen_at, $9)",
+          "INSERT INTO traffic_tops AS t VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT "
+          "(site_id, kind, day, name) DO UPDATE SET requests = t.requests + $5, page_views = t.page_views + "
+          "$6, bot_requests = t.bot_requests + $7, errors = t.errors + $8, last_seen_at = "
+          "greatest(t.last_seen_at, $9)",
           {site_.id, kind, start, name, counts.requests, counts.page_views, counts.bot_requests,
            counts.errors, counts.last_seen, counts.country});
     }
@@ -145,7 +146,8 @@ class Tally {
     const Millis this_hour = request.time / hour * hour;
     std::string& salt = salts_[start];
     if (salt.empty()) {
-      database_.run("INSERT OR IGNORE INTO traffic_salts VALUES ($1, $2)", {start, random_token()});
+      database_.run("INSERT INTO traffic_salts VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                    {start, random_token()});
       salt = store::text_in(database_.run("SELECT salt FROM traffic_salts WHERE day = $1", {start}).at(0),
                             "salt");
     }
@@ -154,7 +156,10 @@ class Tally {
     const auto earlier = database_.number(
         "SELECT last_hour FROM traffic_visitors WHERE day = $1 AND hash = $2", {start, hash});
     if (earlier < this_hour) {
-      database_.run("INSERT OR REPLACE INTO traffic_visitors VALUES ($1, $2, $3)", {start, hash, this_hour});
+      database_.run(
+          "INSERT INTO traffic_visitors VALUES ($1, $2, $3) ON CONFLICT (day, hash) DO UPDATE SET last_hour "
+          "= $3",
+          {start, hash, this_hour});
     }
     return earlier;
   }
@@ -175,13 +180,13 @@ Json cursor_of(const Platform& platform, const Site& site) {
   return rows.empty() ? Json(false) : store::json_in(rows.front(), "log_cursor");
 }
 
-}  // namespace
-
-void count_traffic(const Platform& platform, const std::vector<Site>& sites, const Cancelled& cancelled) {
+void count_on(const Platform& platform, std::int64_t server_id, const std::vector<Site>& sites,
+              const Cancelled& cancelled) {
   for (bool more = !sites.empty(); more && !cancelled();) {
     Object cursors;
     for (const Site& site : sites) cursors[site.slug] = cursor_of(platform, site);
-    const Json news = platform.host.call("traffic.read", {{"cursors", cursors}, {"lines", lines_at_once}});
+    const Json news =
+        platform.on(server_id).call("traffic.read", {{"cursors", cursors}, {"lines", lines_at_once}});
     more = is_true(at(news, "more"));
     if (is_blank(at(news, "sites"))) return;
 
@@ -203,6 +208,20 @@ void count_traffic(const Platform& platform, const std::vector<Site>& sites, con
   }
 }
 
+}  // namespace
+
+void count_traffic(const Platform& platform, const std::vector<Site>& sites, const Cancelled& cancelled) {
+  std::map<std::int64_t, std::vector<Site>> by_server;
+  for (const Site& site : sites) by_server[site.server_id].push_back(site);
+  for (const auto& [server_id, its_sites] : by_server) {
+    try {
+      count_on(platform, server_id, its_sites, cancelled);
+    } catch (const Error& error) {
+      if (!is_unreachable(error)) throw;  // Its log waits for it.
+    }
+  }
+}
+
 void prune_traffic(const Platform& platform) {
   const Millis today = now() / day * day;
   const Millis oldest = today - platform.preferences.number("trafficRetentionDays") * day;
@@ -217,7 +236,7 @@ void prune_traffic(const Platform& platform) {
   platform.database.run(
       "DELETE FROM traffic_tops WHERE (site_id, kind, day, name) IN (SELECT site_id, kind, day, name FROM "
       "(SELECT *, row_number() OVER (PARTITION BY site_id, kind, day ORDER BY requests DESC) AS place FROM "
-      "traffic_tops WHERE day BETWEEN $1 AND $2) WHERE place > $3)",
+      "traffic_tops WHERE day BETWEEN $1 AND $2) AS ranked WHERE place > $3)",
       {today - 7 * day, today - day, names_kept_of_a_day});
 }
 

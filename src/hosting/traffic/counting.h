@@ -16,7 +16,7 @@ void prune_traffic(const Platform& platform);
 /// The answer of GET /api/sites/:slug/traffic.
 Object traffic_report(const Platform& platform, const Site& site, std::int64_t days);
 /// By site id, the {visitors, pageViews} of the last 24 hours, for those that have had any request.
-std::map<std::int64_t, Object> recent_traffic(const Platform& platform);
+std::map<std::int64_t, Object> recent_traffic(const Platform& platform, const std::vector<Site>& sites);
 
 inline constexpr Millis hour = millis(std::chrono::hours(1));
 inline constexpr Millis day = 24 * hour;

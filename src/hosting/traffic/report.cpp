@@ -50,37 +50,39 @@ Object traffic_report(const Platform& platform, const Site& site, std::int64_t d
     return Array(rows.begin(), rows.end());
   };
   const auto totals = sums_by(days * day);
-  return {{"days", days},
-          {"bucket", is_hourly ? "hour" : "day"},
-          {"since", since},
-          {"collecting",
-           platform.database
-               .number("SELECT 1 FROM hosted_sites WHERE site_id = $1 AND log_cursor IS NOT NULL", {site.id})
-               .has_value()},
-          {"totals", describe(totals.empty() ? store::Row() : totals.front(), "first_visits")},
-          {"series", series},
-          {"topPages", top("page", "name AS path, sum(requests) AS views")},
-          {"topReferrers", top("referrer", "name AS referrer, sum(requests) AS views")},
-          {"topCountries", top("country", "name AS country, sum(requests) AS visitors")},
-          {"topCrawlers",
-           top("crawler", "name AS crawler, sum(requests) AS requests, max(last_seen_at) AS lastSeenAt")},
-          {"topIps", top("ip",
-                         "name AS ip, sum(requests) AS requests, sum(page_views) AS pageViews, "
-                         "sum(bot_requests) AS botRequests, sum(errors) AS errors, nullif(max(country), '') "
-                         "AS country, max(last_seen_at) AS lastSeenAt")},
-          {"ipsCollected", platform.preferences.get("trafficStoreIps")},
-          {"ipRetentionDays", platform.preferences.get("trafficIpRetentionDays")},
-          {"countryData", is_true(platform.preferences.get("hasCountries"))}};
+  return {
+      {"days", days},
+      {"bucket", is_hourly ? "hour" : "day"},
+      {"since", since},
+      {"collecting",
+       platform.database
+           .number("SELECT 1 FROM hosted_sites WHERE site_id = $1 AND log_cursor IS NOT NULL", {site.id})
+           .has_value()},
+      {"totals", describe(totals.empty() ? store::Row() : totals.front(), "first_visits")},
+      {"series", series},
+      {"topPages", top("page", "name AS path, sum(requests) AS views")},
+      {"topReferrers", top("referrer", "name AS referrer, sum(requests) AS views")},
+      {"topCountries", top("country", "name AS country, sum(requests) AS visitors")},
+      {"topCrawlers",
+       top("crawler", "name AS crawler, sum(requests) AS requests, max(last_seen_at) AS \"lastSeenAt\"")},
+      {"topIps", top("ip",
+                     "name AS ip, sum(requests) AS requests, sum(page_views) AS \"pageViews\", "
+                     "sum(bot_requests) AS \"botRequests\", sum(errors) AS errors, nullif(max(country), '') "
+                     "AS country, max(last_seen_at) AS \"lastSeenAt\"")},
+      {"ipsCollected", platform.preferences.get("trafficStoreIps")},
+      {"ipRetentionDays", platform.preferences.get("trafficIpRetentionDays")},
+      {"countryData", is_true(platform.preferences.get("hasCountries"))}};
 }
 
-std::map<std::int64_t, Object> recent_traffic(const Platform& platform) {
+std::map<std::int64_t, Object> recent_traffic(const Platform& platform, const std::vector<Site>& sites) {
   std::map<std::int64_t, Object> recent;
-  for (const auto& row :
-       platform.database.run("SELECT hosted_sites.site_id, coalesce(sum(first_visits), 0) AS visitors, "
-                             "coalesce(sum(page_views), 0) AS pageViews FROM hosted_sites LEFT JOIN "
-                             "traffic_hours ON traffic_hours.site_id = hosted_sites.site_id AND hour > $1 "
-                             "WHERE log_cursor IS NOT NULL GROUP BY 1",
-                             {now() - day})) {
+  for (const auto& row : platform.database.run(
+           "SELECT hosted_sites.site_id, coalesce(sum(first_visits), 0) AS visitors, "
+           "coalesce(sum(page_views), 0) AS \"pageViews\" FROM hosted_sites LEFT JOIN "
+           "traffic_hours ON traffic_hours.site_id = hosted_sites.site_id AND hour > $1 "
+           "WHERE log_cursor IS NOT NULL AND hosted_sites.site_id IN (SELECT CAST(value AS BIGINT) FROM "
+           "json_each($2)) GROUP BY 1",
+           {now() - day, dump(array_from(sites, [](const Site& site) { return site.id; }))})) {
     recent[store::number_in(row, "site_id")] = pick(row, {"visitors", "pageViews"});
   }
   return recent;

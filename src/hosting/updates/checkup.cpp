@@ -10,16 +10,16 @@ namespace platen::hosting {
 std::string close_site(const Platform& platform, jobs::Run& run, const Site& site) {
   run.info("Showing visitors the maintenance page.");
   std::string token = random_token();
-  platform.host.call("update.close", site.on_host({{"token", token}}), {.cancelled = run.cancelled()});
+  platform.on(site).call("update.close", site.on_host({{"token", token}}), {.cancelled = run.cancelled()});
   return token;
 }
 
 bool is_closed(const Platform& platform, const Site& site) {
-  return is_true(platform.host.call("update.is_closed", site.on_host()));
+  return is_true(platform.on(site).call("update.is_closed", site.on_host()));
 }
 
 void open_site(const Platform& platform, jobs::Run& run, const Site& site) {
-  platform.host.call("update.open", site.on_host());
+  platform.on(site).call("update.open", site.on_host());
   run.info("The site is open again.");
 }
 
@@ -68,8 +68,8 @@ Checkup::Round Checkup::look() const {
     page.is_whole = response && (contains(lower(response->body), "</html>") ||
                                  try_parse_json(without_bom(response->body)));
   }
-  round.fatal_errors =
-      texts_of(platform_.host.call("update.fatal_errors", site_.on_host({{"from", first}, {"to", mark()}})));
+  round.fatal_errors = texts_of(
+      platform_.on(site_).call("update.fatal_errors", site_.on_host({{"from", first}, {"to", mark()}})));
   return round;
 }
 

@@ -21,7 +21,7 @@ Json switch_php(const Platform& platform, jobs::Run& run) {
   Site switched = site;
   switched.php_version = text_of(run.parameter("phpVersion"));
   if (site.status != "running") throw Error(409, fmt::format("{} is stopped.", site.slug), "Start it first.");
-  if (!contains(php_versions(platform), site.php_version)) {
+  if (!contains(php_versions(platform, site.server_id), site.php_version)) {
     run.warn(fmt::format("PHP {} is no longer installed, so there is no going back.", site.php_version));
     platform.records.save(switched);
     return Object{{"phpVersion", settle(platform, run, true).php_version}};

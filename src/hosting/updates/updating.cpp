@@ -113,8 +113,8 @@ class Operations {
       run_.remember("backupId", take_backup(platform_, run_, site_, "pre_update").id);
     }
     run_.step("Keeping the code and the database, to go back to.");
-    platform_.host.call("update.save", site_.on_host({{"database", site_.database}}),
-                        {.cancelled = run_.cancelled()});
+    platform_.on(site_).call("update.save", site_.on_host({{"database", site_.database}}),
+                             {.cancelled = run_.cancelled()});
     run_.remember("saved", true);
 
     while (!attempt_all(token)) go_back();
@@ -228,7 +228,7 @@ class Operations {
     restored.database = fmt::format("site{}r{}", site_.id, now());
     run_.remember("spareDatabase", Json(restored.database));
     grant_database(platform_, restored);
-    platform_.host.call("update.go_back", site_.on_host({{"database", restored.database}}));
+    platform_.on(site_).call("update.go_back", site_.on_host({{"database", restored.database}}));
     platform_.database.transaction([&] {
       platform_.records.save(restored);
       run_.remember("spareDatabase", Json(site_.database));

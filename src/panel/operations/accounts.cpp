@@ -5,7 +5,7 @@
 #include "base/pattern.h"
 #include "hosting/addresses.h"
 #include "hosting/letters.h"
-#include "hosting/runtime.h"
+#include "hosting/mail/delivery.h"
 #include "panel/operations/all.h"
 #include "panel/operations/sign_in.h"
 
@@ -65,7 +65,7 @@ Reply propose_email(Call& call) {
   const Account account = to_change(call, Whose::any);
   const std::string email = trim(call.text("email"));
   if (!shape.matches(email)) throw Error(400, "email is not an address such as ana@example.com.");
-  if (!hosting::can_send_mail(call.platform())) {
+  if (!hosting::can_send_mail(call.platform(), hosting::first_server)) {
     throw Error(409, "The address cannot be confirmed, as the panel has no way to send mail.",
                 "Set a mail provider in the settings first.");
   }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "hosting/backing_up.h"
+#include "hosting/servers/applying.h"
 #include "hosting/site_code.h"
 #include "panel/operations/all.h"
 
@@ -22,8 +23,8 @@ Backups find_backups(const Call& call, hosting::Backups::Search search) {
 }
 
 Backups filtered(const Call& call) {
-  if (call.number("serverId").value_or(local_server) != local_server) return {};
-  hosting::Backups::Search search{.site_slug = call.text("siteSlug"), .type = call.text("type")};
+  hosting::Backups::Search search{
+      .site_slug = call.text("siteSlug"), .type = call.text("type"), .server_id = call.number("serverId")};
   if (call.input("deleted").is_bool()) search.of_deleted_site = call.flag("deleted");
   return find_backups(call, search);
 }
@@ -58,6 +59,7 @@ jobs::Order order_about(const Call& call, const Backup& backup, const char* type
   order.site_id = backup.site_id;
   order.site_slug = backup.is_of_panel() ? "" : backup.site_slug;
   order.lane = std::move(lane);
+  order.server_id = backup.server_id;
   order.needs_full = backup.is_of_panel();
   return order;
 }
@@ -68,6 +70,11 @@ void refuse_in_use(const Backup& backup, const std::vector<jobs::Job>& active) {
                 "Wait for that to end.")
         .with("jobId", job->id);
   }
+}
+
+std::string root_path(const Call& call, const Backup& backup) {
+  const Json root = hosting::note_of(call.platform(), backup.server_id, "backupRoot");
+  return fmt::format("{}/{}", root.is_null() ? "hosting/backups" : text_of(root), backup.site_id);
 }
 
 Array describe(const Call& call, const Backups& backups) {
@@ -84,7 +91,7 @@ Array describe(const Call& call, const Backups& backups) {
     }
     items.emplace_back(Object{{"id", backup.id},
                               {"siteSlug", backup.site_slug},
-                              {"serverId", local_server},
+                              {"serverId", backup.server_id},
                               {"type", backup.type},
                               {"status", backup.status},
                               {"sizeBytes", or_null(backup.size_bytes)},
@@ -93,7 +100,7 @@ Array describe(const Call& call, const Backups& backups) {
                               {"note", or_null(backup.note)},
                               {"jobId", backup.job_id},
                               {"filesPresent", backup.status == "complete" && backup.files_present},
-                              {"rootPath", fmt::format("hosting/backups/{}", backup.site_id)},
+                              {"rootPath", root_path(call, backup)},
                               {"copies", copies},
                               {"deletingJobId", job && job->type == "backup.delete" ? Json(job->id) : Json()},
                               {"createdAt", backup.created_at}});
@@ -148,6 +155,10 @@ Reply restore(Call& call) {
                 "Create a site with that slug, and restore again with discardNewer: true.");
   }
   call.turn_to(std::move(*site), Needs::hosted);
+  if (backup.server_id != call.site().server_id) {
+    throw Error(409, fmt::format("Backup {} is on another server than its site.", backup.id),
+                fmt::format("Fetch it first, with POST /api/backups/{}/fetch.", backup.id));
+  }
   if (const auto busy = platform.jobs.active(call.site().id); !busy.empty()) {
     throw jobs::conflict_with(busy.front());
   }
@@ -169,9 +180,10 @@ Reply download(Call& call) {
   const Backup backup = present_backup(call, call.number("id").value());
   const std::string part = backup.is_of_panel() ? "files" : call.text("part");
   const char* ending = part == "files" ? "-files.tar.gz" : part == "database" ? ".sql.gz" : ".tar";
-  return call.download(fmt::format("{}-{}{}", backup.site_slug, backup.id, ending),
+  return call.download(backup.server_id, fmt::format("{}-{}{}", backup.site_slug, backup.id, ending),
                        [&](const Streams& streams) {
-                         call.platform().host.call("backup.send", backup.on_host({{"part", part}}), streams);
+                         call.platform().on(backup).call("backup.send", backup.on_host({{"part", part}}),
+                                                         streams);
                        });
 }
 
@@ -211,11 +223,14 @@ Reply copy_offsite(Call& call) {
 
 Reply fetch(Call& call) {
   const Backup backup = complete_backup(call, call.number("id").value());
-  const auto destination = hosting::destination_with(call.platform(), call.number("destinationId").value());
-  hosting::complete_copy(call.platform(), backup, destination);
+  if (const auto id = call.number("destinationId")) {
+    hosting::complete_copy(call.platform(), backup, hosting::destination_with(call.platform(), *id));
+  } else if (!backup.files_present || backup.server_id == hosting::home_of(call.platform(), backup)) {
+    throw Error(400, "destinationId is required, unless the backup is on another server than its site.");
+  }
   jobs::Order order =
       order_about(call, backup, "backup.fetch", "Fetch", fmt::format("fetch {}", backup.site_id));
-  order.parameters["destinationId"] = destination.id;
+  order.parameters["destinationId"] = call.input("destinationId");
   return call.accepted(call.platform().jobs.add(order));
 }
 
@@ -317,12 +332,12 @@ Declarations backup_operations() {
            R"({"destinationId": {"type": "integer", "description": "Left out, to each that is enabled."}})",
        .handler = copy_offsite},
       {.endpoint = "POST /api/backups/:id/fetch",
-       .summary = "Bring a backup back from a destination, so that it can be restored.",
+       .summary = "Bring a backup to its site's server, so that it can be restored.",
        .level = Level::manage,
        .tool = Tool::change,
        .jobs = Jobs::always,
-       .body = R"({"destinationId": {"type": "integer"}})",
-       .required = {"destinationId"},
+       .body =
+           R"({"destinationId": {"type": "integer", "description": "Left out, from the server that has it."}})",
        .handler = fetch},
       {.endpoint = "DELETE /api/backups/:id",
        .summary = "Delete a backup for good, with its off-site copies unless keepOffsite.",

@@ -93,7 +93,7 @@ Destination edited(const Call& call, Destination destination) {
   assign(definition,
          pick(changes, {"name", "provider", "config", "secrets", "enabled", "copyTypes", "retentionScheduled",
                         "retentionMode", "bwlimit", "cryptPassword", "passphraseStored"}));
-  hosting::check_storage(call.platform().settings, call.platform().host, definition);
+  hosting::check_storage(call.platform().settings, call.platform().servers.own_host(), definition);
   return destination;
 }
 
@@ -149,9 +149,10 @@ Reply edit(Call& call) {
 Reply test(const Call& call, const Destination& destination) {
   Json checks;
   try {
-    checks = call.platform().host.call(
-        "offsite.test", destination.on_host(call.platform()),
-        {.cancelled = hosting::after(hosting::request_time, call.request().cancelled)});
+    checks = call.platform()
+                 .on(hosting::first_server)
+                 .call("offsite.test", destination.on_host(call.platform()),
+                       {.cancelled = hosting::after(hosting::request_time, call.request().cancelled)});
   } catch (const Interrupted&) {
     checks = Array(
         1,

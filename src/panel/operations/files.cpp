@@ -62,7 +62,7 @@ Reply download(Call& call) {
   const Json entry = look(call, "describe", {"path"});
   const std::string path = checked_path(call.text("path"));
   const std::string name = path.empty() ? call.site().slug : path.substr(path.rfind('/') + 1);
-  return call.download(name + (at(entry, "type") == "dir" ? ".tar.gz" : ""),
+  return call.download(call.site().server_id, name + (at(entry, "type") == "dir" ? ".tar.gz" : ""),
                        [&](const Streams& streams) { look(call, "send", {"path"}, streams.output); });
 }
 
@@ -83,7 +83,7 @@ Reply discard_upload(Call& call) {
 }
 
 Reply fix_ownership(Call& call) {
-  call.platform().host.call("files.reassign", call.site().on_host(call.body()));
+  call.platform().on(call.site()).call("files.reassign", call.site().on_host(call.body()));
   return {.body = Object{{"ok", true}}};
 }
 

@@ -3,8 +3,10 @@
 
 #include "base/files.h"
 #include "hosting/addresses.h"
+#include "hosting/dns/records.h"
 #include "hosting/new_site.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/enrolment.h"
 #include "panel/operations/all.h"
 
 namespace platen::panel {
@@ -15,6 +17,7 @@ using hosting::Site;
 Reply change_domains(const Call& call, const char* verb, Object parameters) {
   const Strings domains = hosting::checked_domains(call.input("domains"));
   hosting::refuse_taken_names(call.platform(), call.site(), domains, !call.caller().sites);
+  check_signing_rights(call, call.site().own_domains, domains);
   parameters["domains"] = array_of(domains);
   return call.start_job(
       "site.updateDomains",
@@ -25,16 +28,21 @@ Reply change_domains(const Call& call, const char* verb, Object parameters) {
 Reply go_live(Call& call) {
   if (call.flag("manageDns")) {
     call.require(Level::full, "manageDns");
-    throw Error(409, "Platen has no DNS provider to write records with.",
-                "Leave manageDns out, and make the records that the job's log names.");
+    hosting::Cloudflare dns(call.platform());
+    std::vector<hosting::DnsRecord> records;
+    for (const auto& domain : hosting::checked_domains(call.input("domains"))) {
+      records.push_back(hosting::address_record(domain, call.platform().servers.get(call.site().server_id)));
+      dns.records_at(domain);  // Which throws unless the token reaches it.
+    }
+    if (!call.flag("replaceDns")) hosting::refuse_conflicts(dns, records, "replaceDns");
   }
-  Object parameters = pick(call.body(), {"keepDevAlias", "allowSearchEngines"});
+  Object parameters = pick(call.body(), {"keepDevAlias", "allowSearchEngines", "manageDns", "replaceDns"});
   parameters["goesLive"] = true;
   return change_domains(call, "Go live at", parameters);
 }
 
 Reply switch_php(Call& call) {
-  hosting::require_php_version(call.platform(), call.text("phpVersion"), "phpVersion");
+  hosting::require_php_version(call.platform(), call.site().server_id, call.text("phpVersion"), "phpVersion");
   return call.start_job("site.changePhp", "Switch to PHP " + call.text("phpVersion"), call.body());
 }
 
@@ -51,7 +59,12 @@ Reply clone(Call& call) {
   Site copy;
   copy.slug = text_of(at(call.body(), "slug"));
   copy.title = source.title;
-  copy.php_version = source.php_version;
+  copy.server_id = hosting::server_for_sites(call.platform(),
+                                             call.number("serverId").value_or(source.server_id), "serverId")
+                       .id;
+  copy.php_version = copy.server_id == source.server_id
+                         ? source.php_version
+                         : hosting::default_php_version(call.platform(), copy.server_id);
   copy.locale = source.locale;
   copy.admin_user = source.admin_user;
   copy.admin_email = source.admin_email;
@@ -66,24 +79,31 @@ Reply upload(Call& call) {
   if (call.number("offset").value() + std::ssize(piece) > call.number("size")) {
     throw Error(400, "This piece would end past the size.", "Give the whole file's size.");
   }
-  return {.body = call.platform().host.call("upload.append",
-                                            {{"name", call.input("id")},
-                                             {"offset", call.input("offset")},
-                                             {"size", call.input("size")},
-                                             {"length", piece.size()}},
-                                            {.input = pieces_of(piece)})};
+  return {.body = call.platform()
+                      .on(hosting::first_server)
+                      .call("upload.append",
+                            {{"name", call.input("id")},
+                             {"offset", call.input("offset")},
+                             {"size", call.input("size")},
+                             {"length", piece.size()}},
+                            {.input = pieces_of(piece)})};
 }
 
 Reply import_site(Call& call) {
   const hosting::Platform& platform = call.platform();
   Site site;
   site.slug = site.title = call.text("slug");
-  site.php_version =
-      call.text("phpVersion").empty() ? hosting::default_php_version(platform) : call.text("phpVersion");
-  hosting::require_php_version(platform, site.php_version, "phpVersion");
+  site.server_id =
+      hosting::server_for_sites(
+          platform, call.number("serverId").value_or(platform.preferences.number("defaultServerId")),
+          "serverId")
+          .id;
+  site.php_version = call.text("phpVersion").empty() ? hosting::default_php_version(platform, site.server_id)
+                                                     : call.text("phpVersion");
+  hosting::require_php_version(platform, site.server_id, site.php_version, "phpVersion");
   const Object uploads = pick(call.body(), {"archive", "dump"});
   for (const auto& [field, id] : uploads) {
-    if (!is_true(platform.host.call("upload.exists", {{"name", id}}))) {
+    if (!is_true(platform.on(hosting::first_server).call("upload.exists", {{"name", id}}))) {
       throw Error(400, fmt::format("{} names no finished upload.", std::string_view(field)),
                   "Send the file with PUT /api/uploads/:id, or have the user run `platen site import`.");
     }
@@ -93,14 +113,14 @@ Reply import_site(Call& call) {
 }
 
 Reply empty_cache(Call& call) {
-  call.platform().host.call("cache.empty", call.site().on_host());
+  call.platform().on(call.site()).call("cache.empty", call.site().on_host());
   return {};
 }
 
 const std::string upload_id = R"j({"type": "string", "pattern": "^[A-Za-z0-9_-]{16,64}$"})j";
 const std::string new_site = R"j({
   "slug": {"type": "string", "pattern": "^[a-z0-9][a-z0-9-]{1,30}[a-z0-9]$", "description": "The new site's."},
-  "serverId": {"type": "integer", "enum": [1]},)j";
+  "serverId": {"type": "integer", "minimum": 1},)j";
 
 }  // namespace
 
@@ -118,7 +138,8 @@ Declarations going_live_operations() {
                      "description": "The first is the primary one."},
          "keepDevAlias": {"type": "boolean", "default": true, "description": "Its development name redirects."},
          "allowSearchEngines": {"type": "boolean", "default": true},
-         "manageDns": {"type": "boolean", "default": false}
+         "manageDns": {"type": "boolean", "default": false, "description": "Write the domains' records at Cloudflare."},
+         "replaceDns": {"type": "boolean", "description": "Also where that replaces records that Platen did not make."}
        })",
        .required = {"domains"},
        .handler = go_live},

@@ -41,7 +41,7 @@ Object describe_site_row(const Site& site, const Component& component, hosting::
              {"siteTitle", site.title},
              {"siteStatus", site.status},
              {"siteKind", site.is_hosted() ? "hosted" : "external"},
-             {"serverId", site.is_hosted() ? Json(local_server) : Json()},
+             {"serverId", site.is_hosted() ? Json(site.server_id) : Json()},
              {"scannedAt", or_null(site.health.scanned_at)}};
   assign(row, pick(hosting::describe_component(site, component, advisories),
                    {"version", "updateVersion", "updateState", "status", "autoUpdate", "worstSeverity",
@@ -126,7 +126,7 @@ Reply show_inventory(Call& call) {
     return !call.reaches(site.id) ||
            !(call.flag("includeStopped") ? site.is_whole() : site.status == "running") ||
            (!call.text("siteSlug").empty() && call.text("siteSlug") != site.slug) ||
-           (call.number("serverId") && (call.number("serverId") != local_server || !site.is_hosted()));
+           (call.number("serverId") && (call.number("serverId") != site.server_id || !site.is_hosted()));
   });
   hosting::Advisories advisories(platform);
   const std::string kind = call.text("kind");

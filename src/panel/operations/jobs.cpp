@@ -12,7 +12,6 @@ constexpr std::int64_t lines_per_poll = 500;
 
 /// The types that the filters leave, or nothing for any.
 std::optional<Strings> types_wanted(const Call& call) {
-  if (call.number("serverId").value_or(local_server) != local_server) return Strings();
   const Strings named = texts_of(call.input("type"));
   const Strings categories = texts_of(call.input("category"));
   if (categories.empty()) return named.empty() ? std::nullopt : std::optional(named);
@@ -36,6 +35,7 @@ Reply list_jobs(Call& call) {
                       .until = call.number("until"),
                       .batch_id = call.number("batchId"),
                       .schedule_id = call.number("scheduleId"),
+                      .server_id = call.number("serverId"),
                       .limit = call.number("limit").value(),
                       .offset = call.number("offset").value_or(0)};
   for (const jobs::Type& type : call.services().job_types) {

@@ -25,26 +25,28 @@ Reply show_overview(Call& call) {
   auto sites = call.platform().records.list();
   std::erase_if(sites, [&](const hosting::Site& site) { return !call.reaches(site.id); });
   const hosting::Usage usage = hosting::measure_usage(call.platform(), sites, call.request().cancelled);
-  Object server{{"serverId", local_server}, {"name", local_server_name}, {"status", "ok"}};
-  assign(server, usage.server);
+  Array servers;
+  for (const hosting::Server& server :
+       call.caller().sites ? std::vector<hosting::Server>() : call.platform().servers.list()) {
+    Object row{{"serverId", server.id}, {"name", server.name}, {"status", server.status}};
+    if (usage.servers.contains(server.id)) assign(row, usage.servers.at(server.id));
+    servers.emplace_back(std::move(row));
+  }
   const auto describe = [&](const hosting::Site& site) {
     Object row{{"slug", site.slug},
-               {"serverId", site.is_hosted() ? Json(local_server) : Json()},
+               {"serverId", site.is_hosted() ? Json(site.server_id) : Json()},
                {"httpStatus", or_null(site.health.http_status)},
                {"lastCheckedAt", or_null(site.health.checked_at)}};
     assign(row, usage.sites.at(site.id));
     row.erase("cpuMs");
     return row;
   };
-  return {.body = Object{{"servers", Array(call.caller().sites ? 0 : 1, server)},
-                         {"sites", array_from(sites, describe)}}};
+  return {.body = Object{{"servers", servers}, {"sites", array_from(sites, describe)}}};
 }
 
 Reply show_server_history(Call& call) {
-  if (call.number("id") != local_server) {
-    throw Error(404, fmt::format("There is no server {}.", call.text("id")), "GET /api/meta lists them.");
-  }
-  return {.body = hosting::usage_history(call.platform(), std::nullopt, call.number("hours").value())};
+  const auto id = call.platform().servers.get(call.number("id").value()).id;
+  return {.body = hosting::usage_history(call.platform(), "server", id, call.number("hours").value())};
 }
 
 const std::string hours = R"({"hours": {"type": "integer", "minimum": 1, "maximum": 168, "default": 24}})";
@@ -69,7 +71,7 @@ Declarations traffic_operations() {
 Declarations monitoring_operations() {
   return {
       {.endpoint = "GET /api/monitor/overview",
-       .summary = "Show the server's load, memory and disk now, and each site's uptime and share.",
+       .summary = "Show each server's load, memory and disk now, and each site's uptime and share.",
        .level = Level::read,
        .tool = Tool::get,
        .returns = "{servers, sites: [{slug, up, httpMs, cpuPct, memBytes, diskBytes, …}]}",
@@ -93,7 +95,7 @@ Declarations monitoring_operations() {
        .list = "samples",
        .handler =
            [](Call& call) {
-             return Reply{.body = hosting::usage_history(call.platform(), call.site().id,
+             return Reply{.body = hosting::usage_history(call.platform(), "site", call.site().id,
                                                          call.number("hours").value())};
            }},
   };

@@ -7,6 +7,7 @@
 #include "base/version.h"
 #include "hosting/new_site.h"
 #include "hosting/runtime.h"
+#include "hosting/servers/enrolment.h"
 #include "hosting/traffic/counting.h"
 #include "jobs/cron.h"
 #include "panel/openapi.h"
@@ -17,23 +18,31 @@ namespace {
 
 using hosting::Preferences;
 
+/// The one that new sites go to, if it answers.
+std::int64_t server_for_php(const hosting::Platform& platform) {
+  const auto server = platform.servers.find(platform.preferences.number("defaultServerId"));
+  return server && server->status == "ok" ? server->id : hosting::first_server;
+}
+
 Reply show_meta(Call& call) {
   const hosting::Platform& platform = call.platform();
   const Strings common = split(
       "en_US en_GB ar de_DE es_ES fr_FR hi_IN id_ID it_IT ja ko_KR nl_NL pl_PL pt_BR pt_PT ru_RU sv_SE tr_TR "
       "uk vi zh_CN zh_TW",
       " ");
-  const auto count = std::ranges::count_if(platform.records.hosted(),
-                                           [&](const auto& site) { return call.reaches(site.id); });
+  const auto sites = platform.records.hosted();
+  const Array servers = array_from(platform.servers.list(), [&](const hosting::Server& server) {
+    const auto count = std::ranges::count_if(
+        sites, [&](const auto& site) { return site.server_id == server.id && call.reaches(site.id); });
+    return Object{
+        {"id", server.id}, {"name", server.name}, {"devDomain", server.dev_domain}, {"sitesCount", count}};
+  });
   return {.body = Object{
               {"version", version()},
-              {"phpVersions", array_of(hosting::php_versions(platform))},
+              {"phpVersions", array_of(hosting::php_versions(platform, server_for_php(platform)))},
               {"locales", array_of(united(common, {text_of(platform.preferences.get("defaultLocale"))}))},
-              {"servers", Array(1, Object{{"id", local_server},
-                                          {"name", local_server_name},
-                                          {"devDomain", platform.settings.domain},
-                                          {"sitesCount", count}})},
-              {"defaultServerId", local_server},
+              {"servers", servers},
+              {"defaultServerId", platform.preferences.get("defaultServerId")},
               {"timezone", jobs::time_zone()}}};
 }
 
@@ -46,7 +55,7 @@ Json shown_webhook(const hosting::Platform& platform) {
 Object current_settings(const hosting::Platform& platform) {
   Object settings;
   for (const auto& name : keys_of(Preferences::schemas())) settings[name] = platform.preferences.get(name);
-  settings["defaultPhpVersion"] = or_null(hosting::default_php_version(platform));
+  settings["defaultPhpVersion"] = or_null(hosting::default_php_version(platform, server_for_php(platform)));
   settings["alertWebhook"] = shown_webhook(platform);
   if (auto* smtp = settings["smtp"].if_object()) {
     (*smtp)["passwordSet"] = !is_blank(at(*smtp, "password"));
@@ -81,8 +90,13 @@ Reply change_settings(Call& call) {
   const hosting::Platform& platform = call.platform();
   Object changes = call.body();
   if (changes.contains("backupCron")) check_backup_cron(call.text("backupCron"));
+  if (const auto id = call.number("defaultServerId");
+      id && id != platform.preferences.number("defaultServerId")) {
+    hosting::server_for_sites(platform, *id, "defaultServerId");
+  }
   if (changes.contains("defaultPhpVersion")) {
-    hosting::require_php_version(platform, call.text("defaultPhpVersion"), "defaultPhpVersion");
+    hosting::require_php_version(platform, server_for_php(platform), call.text("defaultPhpVersion"),
+                                 "defaultPhpVersion");
   }
   if (call.input("smtp").is_object()) {
     changes["smtp"] = completed_smtp(members_of(call.input("smtp")), platform.preferences.get("smtp"));
@@ -95,7 +109,7 @@ Reply change_settings(Call& call) {
     throw Error(400, "alertWebhook must be an http or https address, with no user name in it.");
   }
   const bool concerns_sites = std::ranges::any_of(
-      pick(changes, {"siteCpuLimit", "siteMemoryLimitMb", "sitePidsLimit", "smtp"}),
+      pick(changes, {"siteCpuLimit", "siteMemoryLimitMb", "sitePidsLimit", "smtp", "mailHourlyLimit"}),
       [&](const auto& change) { return change.value() != platform.preferences.get(change.key()); });
   platform.preferences.set(changes);
   if (call.input("trafficStoreIps") == false) hosting::prune_traffic(platform);

@@ -117,6 +117,9 @@ void check_target(const Call& call, const Action& action, Object& target) {
     throw Error(400, fmt::format("target.{} is required for the kind {}.", field, kind));
   }
   target = pick(target, {"kind", field});
+  if (kind == "server" && !call.platform().servers.find(integer_of(at(target, field)).value_or(0))) {
+    throw Error(400, "target.serverId names no server.", "GET /api/servers lists them.");
+  }
   for (const auto& slug : texts_of(at(call.input("target"), "slugs"))) {
     if (!call.platform().records.find(slug)) {
       throw Error(400, fmt::format("There is no site \"{}\".", shorten(slug, 60)),
@@ -262,7 +265,7 @@ std::string inputs() {
     "target": {"type": "object", "required": ["kind"], "additionalProperties": false, "properties": {
       "kind": {"type": "string", "enum": ["sites", "server", "all", "panel"]},
       "slugs": {"type": "array", "items": {"type": "string"}, "maxItems": 200},
-      "serverId": {"type": "integer", "enum": [1]}}},
+      "serverId": {"type": "integer", "minimum": 1}}},
     "params": {"type": "object", "description": "GET /api/schedules/actions has each action's."},
     "cron": {"type": ["string", "null"], "maxLength": 100, "description": "Five fields, in the panel's time zone."},
     "runAt": {"type": ["integer", "null"], "maximum": 253402300799000, "description": "For one run, in place of cron."},

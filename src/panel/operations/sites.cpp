@@ -1,9 +1,11 @@
 // Sites: their records, their life and their logs.
 #include <fmt/format.h>
 
+#include "hosting/addresses.h"
 #include "hosting/advisories.h"
 #include "hosting/new_site.h"
 #include "hosting/preferences.h"
+#include "hosting/servers/moving.h"
 #include "hosting/traffic/counting.h"
 #include "panel/job_view.h"
 #include "panel/operations/all.h"
@@ -16,8 +18,8 @@ using hosting::Site;
 
 /// What is read once for a whole list.
 struct Surroundings {
-  explicit Surroundings(const hosting::Platform& platform)
-      : traffic(hosting::recent_traffic(platform)), feed_is_on(hosting::feed_is_on(platform)) {}
+  Surroundings(const hosting::Platform& platform, const std::vector<Site>& sites)
+      : traffic(hosting::recent_traffic(platform, sites)), feed_is_on(hosting::feed_is_on(platform)) {}
 
   std::map<std::int64_t, Object> traffic;
   bool feed_is_on;
@@ -35,8 +37,8 @@ Object describe(const Site& site, const Surroundings& around) {
           {"title", site.title},
           {"kind", hosted ? "hosted" : "external"},
           {"external", !hosted},
-          {"serverId", hosted ? Json(local_server) : Json()},
-          {"serverName", or_null(hosted ? local_server_name : "")},
+          {"serverId", hosted ? Json(site.server_id) : Json()},
+          {"serverName", or_null(site.server_name)},
           {"primaryDomain", domains.front()},
           {"domains", array_of(domains)},
           {"devHostname", or_null(site.dev_hostname)},
@@ -63,14 +65,14 @@ Object describe(const Site& site, const Surroundings& around) {
 Json php_state(const hosting::Platform& platform, const Site& site) {
   if (!site.is_hosted()) return nullptr;
   try {
-    return at(platform.host.call("site.state", site.on_host()), "php");
+    return at(platform.on(site).call("site.state", site.on_host()), "php");
   } catch (const Error&) {
     return "unknown";
   }
 }
 
 Object describe_in_full(const hosting::Platform& platform, const Site& site) {
-  Object described = describe(site, Surroundings(platform));
+  Object described = describe(site, Surroundings(platform, {site}));
   assign(described, {{"url", site.address.url},
                      {"locale", or_null(site.locale)},
                      {"adminUser", or_null(site.admin_user)},
@@ -81,8 +83,9 @@ Object describe_in_full(const hosting::Platform& platform, const Site& site) {
                      {"keepDevAlias", site.is_hosted() && site.keeps_dev_alias},
                      {"backupsEnabled", site.is_hosted() && site.backups_enabled},
                      {"offsiteEnabled", site.is_hosted() && site.offsite_enabled},
-                     {"mailSuspended", false},
-                     {"pendingMoveCleanup", nullptr},
+                     {"mailSuspended", !site.mail_suspension.empty()},
+                     {"mailSuspendedReason", or_null(site.mail_suspension)},
+                     {"pendingMoveCleanup", hosting::describe_move(site)},
                      {"importSource", site.import_source},
                      {"isStaging", site.is_staging()},
                      {"visitorPassword", or_null(site.address.visitor_password)}});
@@ -90,12 +93,13 @@ Object describe_in_full(const hosting::Platform& platform, const Site& site) {
 }
 
 Reply list_sites(Call& call) {
-  const Surroundings around(call.platform());
-  Array items;
-  for (const Site& site : call.platform().records.list()) {
-    if (call.reaches(site.id)) items.emplace_back(describe(site, around));
-  }
-  return {.body = Object{{"items", items}}};
+  const auto [sites, total] = call.platform().records.page(
+      call.caller().sites, call.number("limit").value_or(std::numeric_limits<std::int64_t>::max()),
+      call.number("offset").value_or(0));
+  const Surroundings around(call.platform(), sites);
+  return {.body =
+              Object{{"items", array_from(sites, [&](const Site& site) { return describe(site, around); })},
+                     {"total", total}}};
 }
 
 Reply show_site(Call& call) {
@@ -103,10 +107,22 @@ Reply show_site(Call& call) {
 }
 
 Reply create_site(Call& call) {
+  check_signing_rights(call, {}, hosting::checked_domains(call.input("domains")));
   return call.accepted(hosting::order_site(call.platform(), call.body(), call.order("site.create", "")));
 }
 
+/// The one way to be rid of a site whose server is gone for good.
+Reply forget_site(const Call& call) {
+  if (!call.site().is_hosted() || call.platform().servers.probe(call.site().server_id)) {
+    throw Error(409, "forget is only for a site whose server cannot be reached.", "Leave it out.");
+  }
+  jobs::Order order = call.order("site.delete", "Forget the site", {{"forget", true}});
+  order.server_id = hosting::first_server;
+  return call.accepted(call.platform().jobs.add(order));
+}
+
 Reply delete_site(Call& call) {
+  if (call.flag("forget")) return forget_site(call);
   return call.start_job(
       "site.delete", call.site().is_hosted() ? "Delete the site" : "Disconnect the site",
       {{"finalBackup", call.flag("finalBackup")}, {"deleteBackups", call.flag("deleteBackups")}});
@@ -138,15 +154,16 @@ Reply set_switch(const Call& call, bool Site::* member) {
 Reply read_log(Call& call) {
   const Object arguments{
       {"kind", call.input("kind")}, {"lines", call.input("lines")}, {"search", call.text("search")}};
-  return {.body = Object{{"kind", call.input("kind")},
-                         {"lines", call.platform().host.call("site.log", call.site().on_host(arguments))}}};
+  return {.body = Object{
+              {"kind", call.input("kind")},
+              {"lines", call.platform().on(call.site()).call("site.log", call.site().on_host(arguments))}}};
 }
 
 const std::string creation_inputs = R"j({
   "title": {"type": "string", "minLength": 1, "maxLength": 200},
   "slug": {"type": "string", "pattern": "^[a-z0-9][a-z0-9-]{1,30}[a-z0-9]$",
            "description": "Its permanent name. Left out, it is made from the title."},
-  "serverId": {"type": "integer", "enum": [1]},
+  "serverId": {"type": "integer", "minimum": 1, "description": "Left out, the setting defaultServerId."},
   "domainMode": {"type": "string", "enum": ["dev", "custom"], "description": "custom if domains are given."},
   "domains": {"type": "array", "items": {"type": "string"}, "maxItems": 10,
               "description": "The first is the primary one."},
@@ -182,8 +199,10 @@ Declarations site_operations() {
        .summary = "List the sites, with their status, uptime and update counts.",
        .level = Level::read,
        .tool = Tool::get,
+       .query = R"({"limit": {"type": "integer", "minimum": 1}})",
        .returns = "{items, total}",
        .list = "items",
+       .handler_pages = true,
        .handler = list_sites},
       {.endpoint = "POST /api/sites",
        .summary = "Create a WordPress site. The job's result has its url and adminPassword.",
@@ -207,7 +226,8 @@ Declarations site_operations() {
        .jobs = Jobs::always,
        .query = R"({
          "finalBackup": {"type": "boolean", "default": true},
-         "deleteBackups": {"type": "boolean", "default": false, "description": "All but that final one."}
+         "deleteBackups": {"type": "boolean", "default": false, "description": "All but that final one."},
+         "forget": {"type": "boolean", "description": "Only its record, when its server is lost."}
        })",
        .handler = delete_site},
       {.endpoint = "POST /api/sites/:slug/start",

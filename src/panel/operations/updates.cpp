@@ -150,9 +150,10 @@ Reply run_on_fleet(Call& call) {
   store::Row batch;
   std::vector<jobs::Job> queued;
   platform.database.transaction([&] {
-    batch =
-        platform.database.run("INSERT INTO batches VALUES (NULL, $1, $2) RETURNING *", {now(), dump(request)})
-            .at(0);
+    batch = platform.database
+                .run("INSERT INTO batches (created_at, request) VALUES ($1, $2) RETURNING *",
+                     {now(), dump(request)})
+                .at(0);
     for (jobs::Order& order : planned) {
       order.batch_id = store::number_in(batch, "id");
       queued.push_back(platform.jobs.add_behind(order));

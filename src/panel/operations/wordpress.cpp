@@ -94,8 +94,9 @@ Reply make_sign_in_link(Call& call) {
 
 /// Sets it if the call says how.
 Reply maintenance(Call& call) {
-  const Json state =
-      call.platform().host.call("site.state", call.site().on_host({{"maintenance", call.input("enabled")}}));
+  const Json state = call.platform()
+                         .on(call.site())
+                         .call("site.state", call.site().on_host({{"maintenance", call.input("enabled")}}));
   return {.body = Object{{"enabled", at(state, "maintenance")}}};
 }
 

@@ -9,7 +9,7 @@ import { URI } from 'otpauth';
 import { allJobsEnd } from './support/components.js';
 import { startPanel } from './support/panel.js';
 import { assertRefused } from './support/refusals.js';
-import { Session, accountLink, newAccount, password, sql } from './support/session.js';
+import { Session, accountLink, newAccount, password } from './support/session.js';
 import { startSmtp } from './support/smtp.js';
 
 const origin = 'https://panel.example.test';
@@ -101,7 +101,7 @@ describe('a session', () => {
     assert.deepEqual([await third.isOpen(), await owner.isOpen()], [false, true]);
 
     const last = await signedIn('ben');
-    await sql(panel, `UPDATE tickets SET expires_at = expires_at - 14 * 86400000 WHERE account_id = ${own.id}`);
+    await panel.platen.sql(`UPDATE tickets SET expires_at = expires_at - 14 * 86400000 WHERE account_id = ${own.id}`);
     assert.equal(await last.isOpen(), false);
   });
 });
@@ -196,7 +196,7 @@ describe('a second factor', () => {
 
     const slow = visitor();
     await slow.signIn('eli');
-    await sql(panel, `UPDATE tickets SET expires_at = expires_at - 300000 WHERE kind = 'second-factor'`);
+    await panel.platen.sql(`UPDATE tickets SET expires_at = expires_at - 300000 WHERE kind = 'second-factor'`);
     assertRefused(await slow.api('POST', '/api/auth/login/totp', { code: codes[1] }), 401, /five minutes/);
   });
 
@@ -262,7 +262,7 @@ describe('mail', () => {
 
   test('a link ends after 30 minutes, and with its address', async () => {
     await forgot('fay');
-    await sql(panel, `UPDATE tickets SET expires_at = expires_at - 1800000 WHERE kind = 'reset'`);
+    await panel.platen.sql(`UPDATE tickets SET expires_at = expires_at - 1800000 WHERE kind = 'reset'`);
     assertRefused(await reset(tokenIn((await letters())[0], 'choose-password'), password), 400, /expired/);
     await forgot('fay');
     await owner.ok('DELETE', `${fay.path}/email`, { password });

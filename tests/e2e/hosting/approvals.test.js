@@ -5,7 +5,7 @@ import { after, describe, test } from 'node:test';
 import { endpoints, pathOf } from './support/endpoints.js';
 import { startPanel } from './support/panel.js';
 import { assertRefused } from './support/refusals.js';
-import { newAccount, password, sql } from './support/session.js';
+import { newAccount, password } from './support/session.js';
 
 const panel = await startPanel();
 after(() => panel.stop());
@@ -146,7 +146,7 @@ describe('the panel', () => {
     const ids = [];
     for (let count = 0; count < 50; ++count) ids.push(await held('POST', cli, command(count)));
     assertRefused(await panel.api('POST', cli, { body: command('more'), token }), 429);
-    await sql(panel, 'UPDATE jobs SET created_at = created_at - 86400001');
+    await panel.platen.sql('UPDATE jobs SET created_at = created_at - 86400001');
     assertRefused(await decision(ids[0], true), 409, /expired/);
     assert.match((await panel.finished(ids[49])).error, /in time/);
   });

@@ -209,7 +209,7 @@ describe('the checkpoint', () => {
 
   test('is taken before a shell line once the last backup is 15 minutes old', async () => {
     const ageing = 'UPDATE backups SET created_at = created_at - 15 * 60000';
-    assert.equal((await run('sqlite3', [join(panel.dataDir, 'platen.db'), '.timeout 5000', ageing])).code, 0);
+    await panel.platen.sql(ageing);
     const answer = await panel.ok('POST', `${site.path}/shell`, { body: { command: 'rm name.txt' } });
     assert.equal((await panel.finished(answer.job.id)).status, 'succeeded');
     const { bytes } = await panel.api('GET', `/api/backups/${answer.checkpointBackupId}/download?part=files`);

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 
-import { sql } from '../json-rpc.js';
 import { startWordPress } from '../support/wordpress.js';
 import { pluginVersions, putComponent, runSchedule } from './support/components.js';
 import { advisory, faults, pluginFiles, startDirectory, startFeed } from './support/outside.js';
@@ -40,7 +39,7 @@ const pluginsOf = async (site) =>
   Object.fromEntries((await panel.ok('GET', `${site.path}/wp/status`)).plugins.map((one) => [one.slug, one]));
 const scan = () => panel.job('POST', '/api/wp/scan');
 const ageAnswers = (hours) =>
-  sql(panel.platen, `UPDATE advisories SET answered_at = ${Date.now() - hours * 3_600_000} WHERE answer NOT NULL`);
+  panel.platen.sql(`UPDATE advisories SET answered_at = ${Date.now() - hours * 3_600_000} WHERE answer NOT NULL`);
 
 before(async () => {
   [directory, feed, external] = await Promise.all([

@@ -4,7 +4,6 @@ import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
-import { sql } from '../json-rpc.js';
 import { jobOf, runSchedule } from './support/components.js';
 import { until } from './support/held-job.js';
 import { Installation } from './support/installation.js';
@@ -152,7 +151,7 @@ describe('traffic', () => {
         [totals.requests, topIps.length, topIps.some(({ ip }) => ip === '192.0.2.8')],
         [25_007, 4, false],
       );
-      assert.equal(await sql(panel.platen, `SELECT count(*) FROM traffic_visitors WHERE day < ${noon(2)}`), '0');
+      assert.equal(await panel.platen.sql(`SELECT count(*) FROM traffic_visitors WHERE day < ${noon(2)}`), '0');
     });
 
     test('with trafficStoreIps off, none is stored or kept', async () => {
@@ -191,8 +190,7 @@ describe('use', () => {
       [Date.now() - 8 * day, true, 1],
     ];
     const id = (await panel.ok('GET', site.path)).id;
-    await sql(
-      panel.platen,
+    await panel.platen.sql(
       rows
         .map(
           ([time, up, httpMs]) =>
@@ -208,7 +206,7 @@ describe('use', () => {
     );
     assert.ok((await history('servers/1', 1))[0].memUsed > 0);
     await runSchedule(panel, 'housekeeping');
-    assert.equal(await sql(panel.platen, `SELECT min(made_at) FROM site_samples`), String(start + 1));
+    assert.equal(await panel.platen.sql(`SELECT min(made_at) FROM site_samples`), String(start + 1));
   });
 });
 

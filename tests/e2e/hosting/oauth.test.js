@@ -13,7 +13,7 @@ import { assertSound, openPage, press, signIn } from './support/dashboard.js';
 import { startService } from './support/outside.js';
 import { startPanel } from './support/panel.js';
 import { assertRefused } from './support/refusals.js';
-import { authorization, newAccount, postForm, sql } from './support/session.js';
+import { authorization, newAccount, postForm } from './support/session.js';
 
 const panel = await startPanel({ env: { PLATEN_LIMITS_FAILED_SIGN_INS_PER_MINUTE: '100' } });
 after(() => panel.stop());
@@ -83,7 +83,7 @@ describe('the official client', () => {
       );
 
       const before = kept.tokens;
-      await sql(panel, `UPDATE oauth_tokens SET expires_at = expires_at - 3600000 WHERE kind = 'access'`);
+      await panel.platen.sql(`UPDATE oauth_tokens SET expires_at = expires_at - 3600000 WHERE kind = 'access'`);
       assert.deepEqual(await titles(), ['harbour']);
       assert.notEqual(kept.tokens.refresh_token, before.refresh_token);
 
@@ -146,7 +146,7 @@ describe('registration', () => {
     const endings = [
       () => owner.ok('DELETE', '/api/mcp/connect-window/registration'),
       () => owner.ok('DELETE', '/api/mcp/connect-window'),
-      () => sql(panel, 'UPDATE connect_window SET expires_at = expires_at - 600000'),
+      () => panel.platen.sql('UPDATE connect_window SET expires_at = expires_at - 600000'),
     ];
     client_id = answers.find(({ status }) => status === 201).client_id;
     for (const end of endings) {
@@ -255,7 +255,7 @@ describe('tokens', () => {
 
   test('a code lasts two minutes, and its second use ends the connection', async () => {
     const late = await consent();
-    await sql(panel, `UPDATE oauth_tokens SET expires_at = expires_at - 120000 WHERE kind = 'code'`);
+    await panel.platen.sql(`UPDATE oauth_tokens SET expires_at = expires_at - 120000 WHERE kind = 'code'`);
     assert.equal((await token(late)).error, 'invalid_grant');
     const fields = await consent();
     const tokens = await token(fields);
@@ -269,7 +269,7 @@ describe('tokens', () => {
     const [second, third] = [await refresh(first), await refresh(first)];
     assert.deepEqual([await statusAt('/mcp', second), await statusAt('/mcp', third)], [200, 200]);
     assert.equal(await statusAt('/mcp', { access_token: third.refresh_token }), 401);
-    await sql(panel, 'UPDATE oauth_tokens SET used_at = used_at - 60000');
+    await panel.platen.sql('UPDATE oauth_tokens SET used_at = used_at - 60000');
     assert.equal((await refresh(first)).error, 'invalid_grant');
     assert.deepEqual([await statusAt('/mcp', third), (await refresh(third)).error], [401, 'invalid_grant']);
   });

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 
-import { initialize, send, sql } from '../json-rpc.js';
+import { initialize, send } from '../json-rpc.js';
 import { absent } from './support/endpoints.js';
 import { until } from './support/held-job.js';
 import { startPanel } from './support/panel.js';
@@ -188,7 +188,7 @@ describe('the audit', () => {
     assert.deepEqual(await seen({ method: 'PUT' }), [requests[2]]);
     assert.deepEqual(await seen({ search: 'JOBS' }), [requests[0], requests[3]]);
     assert.deepEqual(await seen({ limit: 2, offset: 1 }), requests.slice(1, 3));
-    await sql(panel.platen, `UPDATE audit SET made_at = made_at - 7200000 WHERE key_id = ${key.id} AND via = 'api'`);
+    await panel.platen.sql(`UPDATE audit SET made_at = made_at - 7200000 WHERE key_id = ${key.id} AND via = 'api'`);
     assert.deepEqual([await seen({ hours: 1 }), await seen({ hours: 3 })], [[requests[0]], requests]);
   });
 

@@ -4,7 +4,6 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
-import { sql } from '../json-rpc.js';
 import { holdJob, until } from './support/held-job.js';
 import { startPanel } from './support/panel.js';
 import { refusal } from './support/site-files.js';
@@ -17,10 +16,10 @@ const set = (body) => panel.ok('PUT', '/api/settings', { body });
 const record = () => panel.ok('GET', site.path);
 const jobs = async (query) => (await panel.ok('GET', '/api/jobs', { query })).items;
 const backups = async (type) => (await panel.ok('GET', '/api/backups', { query: { type } })).items;
-const lastRun = async (key) => Number(await sql(panel.platen, `SELECT last_run_at FROM schedules WHERE key = '${key}'`));
+const lastRun = async (key) => Number(await panel.platen.sql(`SELECT last_run_at FROM schedules WHERE key = '${key}'`));
 
 const backdate = (key) =>
-  sql(panel.platen, `UPDATE schedules SET last_run_at = ${Date.now() - 3 * day} WHERE key = '${key}'`);
+  panel.platen.sql(`UPDATE schedules SET last_run_at = ${Date.now() - 3 * day} WHERE key = '${key}'`);
 
 /** Makes it three days since a task ran, and waits until the scheduler has taken it up. */
 async function runTask(key) {
@@ -154,7 +153,10 @@ describe('nightly backups', () => {
     const { id, status } = await night();
     assert.equal(status, 'queued');
     const cancel = (token) => panel.api('POST', `/api/jobs/${id}/cancel`, { body: {}, token });
-    assert.match(refusal(await cancel(await panel.key({ access: 'manage' })), 403).message, /Manage.*Full|Full.*Manage/);
+    assert.match(
+      refusal(await cancel(await panel.key({ access: 'manage' })), 403).message,
+      /Manage.*Full|Full.*Manage/,
+    );
     assert.equal((await cancel(panel.token)).body.job.status, 'canceled');
     await held.release();
     assert.equal((await backups('scheduled')).length, 1);
@@ -186,7 +188,7 @@ describe('nightly backups', () => {
 
 describe('housekeeping', () => {
   const age = (table, column, days, where) =>
-    sql(panel.platen, `UPDATE ${table} SET ${column} = ${column} - ${days * day} WHERE ${where}`);
+    panel.platen.sql(`UPDATE ${table} SET ${column} = ${column} - ${days * day} WHERE ${where}`);
 
   test('jobs and audit rows go once they are past their settings', async () => {
     await set({ jobsRetentionDays: 20, apiActivityRetentionDays: 5 });
@@ -195,8 +197,7 @@ describe('housekeeping', () => {
     await age('jobs', 'finished_at', 21, `id = ${old.id}`);
     await age('audit', 'made_at', 4, `method = 'PUT'`);
     await age('audit', 'made_at', 6, `method = 'POST'`);
-    const audited = async (method) =>
-      (await panel.ok('GET', '/api/api-keys/activity', { query: { method } })).total;
+    const audited = async (method) => (await panel.ok('GET', '/api/api-keys/activity', { query: { method } })).total;
 
     await runTask('housekeeping');
     await until('the old job is gone', async () => (await panel.api('GET', `/api/jobs/${old.id}`)).status === 404);
@@ -207,7 +208,9 @@ describe('housekeeping', () => {
 
   test('a checkpoint goes after 7 days, and a manual backup stays', async () => {
     await age('backups', 'created_at', 8, 'true');
-    const { checkpointBackupId } = await panel.ok('POST', `${site.path}/wp/cli`, { body: { args: ['cli', 'version'] } });
+    const { checkpointBackupId } = await panel.ok('POST', `${site.path}/wp/cli`, {
+      body: { args: ['cli', 'version'] },
+    });
     const keptAfter = async (days) => {
       await age('backups', 'created_at', days, `id = ${checkpointBackupId}`);
       await runTask('housekeeping');

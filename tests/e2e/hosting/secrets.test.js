@@ -5,7 +5,6 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
-import { sql } from '../json-rpc.js';
 import { endpoints, pathOf } from './support/endpoints.js';
 import { until } from './support/held-job.js';
 import { startPanel } from './support/panel.js';
@@ -99,7 +98,11 @@ after(async () => {
 /** Every GET that the table has, on each job, backup and change that exists, as Read only by REST and by tool. */
 async function readOnlyLeaks() {
   const paths = new Set();
-  const existing = { jobs: await ids('/api/jobs'), backups: await ids('/api/backups'), changes: await ids('/api/changes') };
+  const existing = {
+    jobs: await ids('/api/jobs'),
+    backups: await ids('/api/backups'),
+    changes: await ids('/api/changes'),
+  };
   for (const endpoint of endpoints.filter(({ method }) => method === 'GET')) {
     for (const [list, all] of Object.entries(existing)) {
       for (const id of all) paths.add(pathOf(endpoint, { slug: site.slug, [list]: id }));
@@ -129,7 +132,11 @@ describe('Read only', () => {
     for (const [name, secret] of Object.entries(secrets)) {
       const { total, counts } = await panel.ok('GET', '/api/jobs', { query: { q: secret }, token });
       assert.deepEqual([total, Object.values(counts).filter(Boolean)], [0, []], name);
-      assert.equal((await panel.ok('GET', '/api/api-keys/activity', { query: { search: secret }, token })).total, 0, name);
+      assert.equal(
+        (await panel.ok('GET', '/api/api-keys/activity', { query: { search: secret }, token })).total,
+        0,
+        name,
+      );
     }
   });
 
@@ -179,14 +186,14 @@ test('no argument list held one', () => {
 });
 
 test('the audit log holds none', async () => {
-  const rows = await sql(panel.platen, 'SELECT * FROM audit');
+  const rows = await panel.platen.sql('SELECT * FROM audit');
   assert.match(rows, /wp\/cli/);
   assert.deepEqual(secretsIn(rows), []);
 });
 
 test('the store holds no password, key or sign-in token in the clear', async () => {
   const credentials = Object.keys(secrets).filter((name) => /Password|Key|Token|Header/.test(name));
-  assert.deepEqual(secretsIn(await sql(panel.platen, '.dump'), credentials), []);
+  assert.deepEqual(secretsIn(await panel.platen.sql('.dump'), credentials), []);
 });
 
 test('no log file of a service holds one', async () => {

@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
 import { connectHttp, connectStdio } from './client.js';
-import { root, start } from './process.js';
+import { newDatabase } from './postgres.js';
+import { root, start, succeed } from './process.js';
 
 /** The program: `PLATEN_BINARY`, or `build/platen`. */
 export const binary = resolve(root, process.env.PLATEN_BINARY ?? 'build/platen');
@@ -28,6 +29,18 @@ class Platen {
   constructor(env, command) {
     this.#command = command;
     this.env = { ...cleanEnvironment(), PLATEN_DATA: this.dataDir, PLATEN_OFFLINE: '1', ...env };
+    if (process.env.PLATEN_TEST_POSTGRES)
+      this.env.PLATEN_DATABASE_URL ??= newDatabase(process.env.PLATEN_TEST_POSTGRES);
+  }
+
+  /** Runs SQL on the store, behind Platen's back, and gives a line for each row. */
+  async sql(input, url = this.env.PLATEN_DATABASE_URL) {
+    const [client, ...args] = url
+      ? ['psql', '--quiet', '--no-align', '--tuples-only', '--set=ON_ERROR_STOP=1', url]
+      : ['sqlite3', '-bail', '-cmd', '.timeout 10000', join(this.dataDir, 'platen.db')];
+    return (
+      await succeed(client, args, { input, env: { ...cleanEnvironment(), PGOPTIONS: '-c search_path=platen' } })
+    ).trim();
   }
 
   /** Starts `platen ARGS` and leaves it running, for a dialogue. Not async. See `start` in process.js. */

@@ -17,7 +17,7 @@ export async function visit(address, init = {}) {
   const prepared = new Request(address, init);
   const body = prepared.body ? Buffer.from(await prepared.arrayBuffer()) : undefined;
   const outgoing = request({
-    host: '127.0.0.1',
+    host: init.connectTo ?? '127.0.0.1',
     port,
     method: prepared.method,
     path: pathname + search,

@@ -16,6 +16,14 @@ require_once __DIR__ . '/sign-in.php';
     }
 
     require __DIR__ . '/updating.php';
+    require __DIR__ . '/moving.php';
+
+    // The server that the site has left forwards its visitors.
+    [$token, $visitor] = explode(' ', $_SERVER['HTTP_X_PLATEN_VISITOR'] ?? '', 2) + ['', ''];
+    unset($_SERVER['HTTP_X_PLATEN_VISITOR']);
+    if ($visitor !== '' && isset($site['forwardToken']) && hash_equals($site['forwardToken'], $token)) {
+        $_SERVER['REMOTE_ADDR'] = $visitor;
+    }
 
     // The web server passes this header on only from its own machine.
     $home = $site['constants']['WP_HOME'];

@@ -1,5 +1,4 @@
 // Plugins and themes, put straight into a site's folder, and the panel's jobs and schedules.
-import { sql } from '../../json-rpc.js';
 import { until } from './held-job.js';
 import { pluginFiles } from './outside.js';
 import { Disk } from './site-files.js';
@@ -41,5 +40,5 @@ export async function runSchedule(panel, id) {
 
 /** Makes the store say that a schedule last ran this long ago. */
 export function backdate(panel, id, milliseconds) {
-  return sql(panel.platen, `UPDATE schedules SET last_run_at = ${Date.now() - milliseconds} WHERE id = ${id}`);
+  return panel.platen.sql(`UPDATE schedules SET last_run_at = ${Date.now() - milliseconds} WHERE id = ${id}`);
 }

@@ -164,6 +164,57 @@ POST   /api/users/:id/totp/recovery-codes              full   none      session
 DELETE /api/users/:id/totp                             full   none      session
 GET    /api/approvals                                  full   none      session
 POST   /api/approvals/:id/decision                     full   none      session
+POST   /api/sites/:slug/move                            full   change    job
+POST   /api/sites/:slug/move/finalize                   full   dangerous job
+PUT    /api/sites/:slug/mail-suspension                 full   dangerous
+POST   /api/sites/:slug/wp/test-email                   manage change
+GET    /api/sites/:slug/ftp                             read   get
+POST   /api/sites/:slug/ftp/users                       manage change
+PATCH  /api/sites/:slug/ftp/users/:id                   manage change
+POST   /api/sites/:slug/ftp/users/:id/password          manage dangerous
+DELETE /api/sites/:slug/ftp/users/:id                   manage dangerous
+GET    /api/servers/:id/ftp                             read   get
+GET    /api/servers                                     read   get
+POST   /api/servers                                     full   dangerous
+GET    /api/servers/ssh-public-key                      read   get
+GET    /api/servers/:id                                 read   get
+GET    /api/servers/:id/info                            read   get
+PATCH  /api/servers/:id                                 full   dangerous
+POST   /api/servers/:id/test                            manage change
+POST   /api/servers/:id/update                          full   dangerous job
+GET    /api/servers/:id/storage                         read   get
+POST   /api/servers/:id/backups/relocate                full   dangerous job
+DELETE /api/servers/:id                                 full   dangerous
+GET    /api/dns                                         read   get
+POST   /api/dns/check                                   full   none
+PUT    /api/dns/token                                   full   none
+DELETE /api/dns/token                                   full   none
+PUT    /api/dns/servers/:id/wildcard                    full   dangerous
+GET    /api/mail/status                                 read   get
+GET    /api/mail/messages                               read   get
+GET    /api/mail/stats                                  read   get
+POST   /api/mail/ingest                                 manage change
+GET    /api/mail/queue                                  read   get
+POST   /api/mail/queue/:serverId/flush                  manage change
+DELETE /api/mail/queue/:serverId/:queueId               full   dangerous
+POST   /api/mail/test                                   full   change
+GET    /api/mail/setup                                  read   get
+GET    /api/mail/domains                                read   get
+POST   /api/mail/domains/:domain/publish                full   dangerous
+POST   /api/mail/domains/:domain/check                  manage change
+PUT    /api/mail/servers/:serverId/hostname             full   change
+DELETE /api/mail/servers/:serverId/hostname             full   change
+POST   /api/mail/servers/:serverId/publish-hostname     full   dangerous
+GET    /api/mail/dkim                                   read   get
+POST   /api/mail/dkim                                   full   dangerous
+POST   /api/mail/dkim/sync                              manage change
+DELETE /api/mail/dkim/:domain                           full   dangerous
+GET    /api/system/version                              read   get
+GET    /api/system/about                                read   get
+POST   /api/system/update/check                         manage change
+POST   /api/system/update                               full   dangerous job
+GET    /api/system/update/status                        read   get
+POST   /api/system/update/post-update                   full   change    job
 `;
 
 export const levels = ['read', 'manage', 'full'];
@@ -212,6 +263,9 @@ export function pathOf({ path }, { slug = absent.slug, name = 'no-such-thing', .
     .replace(':slug', slug)
     .replace(':name', name)
     .replace(':input', name)
+    .replace(':domain', 'no-such-domain.test')
+    .replace(':serverId', absent.id)
+    .replace(':queueId', 'NoSuchMessage')
     .replace(':chatId', '00000000-0000-4000-8000-000000000000')
     .replace('uploads/:id', 'uploads/no-such-upload-0000')
     .replace(':id', ids[path.split('/')[2]] ?? absent.id);

@@ -43,20 +43,21 @@ class Servers {
   }
 }
 
-/** A GET over TLS to 127.0.0.1, which fails unless `ca` vouches for the address's host. */
-export async function getSecurely(address, ca, headers) {
+/** A GET over TLS to `connectTo`, which fails unless `ca` vouches for the address's host. */
+export async function getSecurely(address, ca, headers, connectTo = '127.0.0.1') {
   const { hostname, host, port, pathname, search } = new URL(address);
-  const options = { host: '127.0.0.1', port, path: pathname + search, ca, agent: false, headers: { host, ...headers } };
+  const options = { host: connectTo, port, path: pathname + search, ca, agent: false, headers: { host, ...headers } };
   const [incoming] = await once(get({ ...options, servername: hostname }), 'response');
   const bytes = await buffer(incoming);
   return { status: incoming.statusCode, headers: incoming.headers, bytes, text: bytes.toString() };
 }
 
 /**
- * Pebble, with a DNS in which every name is 127.0.0.1 until `misdirect(name)`. It checks names on `httpPort`.
+ * Pebble, with a DNS in which every name is 127.0.0.1 until `misdirect(name)`, or with `otherDns`. It
+ * checks names on `httpPort`.
  * `env` has Platen's settings, and `root` the certificate that vouches for what it issues.
  */
-export async function startPebble(httpPort) {
+export async function startPebble(httpPort, otherDns) {
   const servers = new Servers();
   const [port, management, dns, dnsManagement, httpsPort] = await Promise.all(Array.from({ length: 5 }, freePort));
   const local = (number) => `127.0.0.1:${number}`;
@@ -71,7 +72,7 @@ export async function startPebble(httpPort) {
   const onlyDns = ['-http01=', '-https01=', '-tlsalpn01=', '-defaultIPv6=', `-dns01=${local(dns)}`];
   await servers.start(dnsManagement, 'pebble-challtestsrv', [...onlyDns, `-management=${local(dnsManagement)}`]);
   const quickly = { PEBBLE_VA_NOSLEEP: '1', PEBBLE_WFE_NONCEREJECT: '0' };
-  await servers.start(management, 'pebble', ['-config=pebble.json', `-dnsserver=${local(dns)}`], quickly);
+  await servers.start(management, 'pebble', ['-config=pebble.json', `-dnsserver=${otherDns ?? local(dns)}`], quickly);
   return {
     httpsPort,
     root: (await getSecurely(`https://localhost:${management}/roots/0`, readFileSync(certificate))).text,

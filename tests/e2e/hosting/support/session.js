@@ -55,11 +55,6 @@ export async function newAccount(panel, username, headers) {
   return Object.assign(session, { id, path: `/api/users/${id}` });
 }
 
-/** For moving stored times, which a test cannot wait for. */
-export function sql(panel, statement) {
-  return succeed('sqlite3', ['-bail', '-cmd', '.timeout 10000', join(panel.dataDir, 'platen.db'), statement]);
-}
-
 /** The query of an authorisation request, and its verifier. A field that is undefined is left out. */
 export function authorization(fields) {
   const verifier = randomBytes(32).toString('base64url');

@@ -1,31 +1,34 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
 #include <list>
-#include <memory>
-#include <mutex>
-#include <thread>
 
 #include "base/descriptor.h"
+#include "store/database.h"
 
-namespace platen::jobs {
+namespace platen::store {
 
-/// Tells every process on one store that a job has changed, by touching a file that they all watch.
+/// Tells every process on one store that something has changed: by NOTIFY in PostgreSQL, and beside SQLite by
+/// touching a file that they all watch.
 class Bell {
  public:
   /// Its listener is called until this is destroyed.
   using Subscription = std::shared_ptr<void>;
 
-  explicit Bell(std::filesystem::path file) : file_(std::move(file)) {}
+  Bell(Database& database, const std::string& name)
+      : database_(database), name_(name), file_(database.location().file.parent_path() / (name + ".bell")) {}
 
-  void ring() const;
+  /// Inside a transaction, it rings once that is committed.
+  void ring();
+
   /// Listeners run on the bell's own thread. Rings in quick succession may come as one.
   Subscription subscribe(std::function<void()> listener);
 
  private:
   void listen(const std::stop_token& stop);
+  void tell_listeners();
 
+  Database& database_;
+  std::string name_;
   std::filesystem::path file_;
   std::mutex mutex_;
   std::list<std::function<void()>> listeners_;
@@ -34,4 +37,4 @@ class Bell {
   std::jthread thread_;
 };
 
-}  // namespace platen::jobs
+}  // namespace platen::store
