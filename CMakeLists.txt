@@ -64,7 +64,7 @@ platen_layer(cli USES dashboard gateway panel)
 
 add_executable(platen src/main.cpp)
 target_link_libraries(platen PRIVATE platen_cli)
-install(TARGETS platen)
+include(cmake/Package.cmake)
 
 if(PLATEN_TESTS)
   add_executable(block_tree tests/tools/block_tree.cpp)

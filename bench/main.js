@@ -11,9 +11,11 @@ import { fleet } from './fleet.js';
 import { inventory } from './inventory.js';
 import { load } from './load.js';
 import { memory } from './memory.js';
+import { paging } from './paging.js';
 import { parse } from './parse.js';
 import { products } from './products.js';
 import { search } from './search.js';
+import { servers } from './servers.js';
 import { start } from './start.js';
 import { table } from './support/figures.js';
 import { Stage } from './support/stage.js';
@@ -25,7 +27,7 @@ import { waits } from './waits.js';
 
 // `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
 const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
-const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, dashboard, fleet };
+const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, dashboard, fleet, paging, servers };
 const benchmarks = { ...gateway, ...hosting };
 
 const asked = process.argv.slice(2);

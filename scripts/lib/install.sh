@@ -6,13 +6,18 @@ build_packages=(
   libboost1.81-dev libboost-json1.81-dev libvalijson-dev libre2-dev libcpp-jwt-dev nlohmann-json3-dev libcli11-dev
   libtomlplusplus-dev libfmt-dev libspdlog-dev libdtl-dev libutf8proc-dev libmagic-dev libcurl4-openssl-dev
   libsodium-dev libssl-dev libsqlite3-dev libgumbo-dev libarchive-dev libseccomp-dev libgeoip-dev
-  liboath-dev libqrencode-dev
+  liboath-dev libqrencode-dev libpq-dev libcrypt-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
 hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client rsync rclone openssh-client geoip-database)
 browser_packages=()
 server_packages=(pebble python3-pyftpdlib openssl iproute2)
-test_packages=(libgtest-dev libgmock-dev sqlite3 tzdata wrk)
+fleet_packages=(
+  openssh-server sudo postfix opendkim proftpd-core proftpd-mod-crypto lego
+  dnsmasq-base python3-aiosmtpd python3-dkim mmdebstrap systemd
+)
+packaging_packages=(dpkg-dev file)
+test_packages=(libgtest-dev libgmock-dev sqlite3 postgresql-15 tzdata wrk)
 lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
 
 # These often come from outside apt, and Debian's package would then clash with the user's own.
@@ -26,7 +31,7 @@ is_installed() {
 }
 
 # install_packages GROUP...: the groups are build, site, hosting (which includes site), browser, servers (for
-# hosted sites to talk to in tests), test and lint.
+# hosted sites to talk to in tests), fleet (what the tests of many servers add), packaging, test and lint.
 install_packages() {
   local group package wanted=() missing=()
   command -v apt-get >/dev/null || die "This script needs Debian 12."
@@ -37,6 +42,8 @@ install_packages() {
       hosting) wanted+=("${site_packages[@]}" "${hosting_packages[@]}") ;;
       browser) wanted+=("${browser_packages[@]}") ;;
       servers) wanted+=("${server_packages[@]}") ;;
+      fleet) wanted+=("${fleet_packages[@]}") ;;
+      packaging) wanted+=("${packaging_packages[@]}") ;;
       test) wanted+=("${test_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
       *) die "There is no group of packages named $group." ;;

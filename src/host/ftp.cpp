@@ -13,6 +13,7 @@
 #include "host/sandbox.h"
 #include "host/ssh.h"
 #include "host/supervisor.h"
+#include "host/system_calls.h"
 
 namespace platen::host {
 namespace {
@@ -119,10 +120,12 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   write_file(home / "etc/passwd",
              fmt::format("root:x:0:0::/:/bin/false\nftp:x:{0}:{0}::/:/bin/false\n", ftp_user));
   write_file(home / "etc/group", fmt::format("root:x:0:\nftp:x:{}:\n", ftp_user));
-  // A site could put a link in place of a login's folder.
+  write_file(home / "system-calls", linkless_filter());
+  // A site could put a link in place of a login's folder, and ProFTPD would resolve that by itself.
   changed |= service.define(
       Sandbox::with_powers({"setuid", "setgid", "sys_chroot", "kill", "dac_read_search", "net_bind_service"})
           .with_network()
+          .with_filter(home / "system-calls")
           .share_without_links(machine.sites(), "/sites")
           .show(home / "etc", "/etc/platen")
           .show(home / "etc/passwd", "/etc/passwd")

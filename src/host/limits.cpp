@@ -2,9 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <seccomp.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
@@ -105,28 +102,6 @@ void ControlGroups::remove(const std::string& slug) const {
     }
     if (slug.empty()) rmdir(folder.c_str());
   }
-}
-
-std::string system_call_filter() {
-  const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW),
-                                                                 &seccomp_release);
-  const auto is = [](unsigned argument, scmp_datum_t value) {
-    return scmp_arg_cmp{argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value};
-  };
-  // Without root, the sites and the web server are one user, who could share its port and read its requests.
-  int failure = seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), SCMP_SYS(setsockopt), 2,
-                                 is(1, SOL_SOCKET), is(2, SO_REUSEPORT));
-  // io_uring would be a way around that rule, and the keyrings are that user's too.
-  for (const int call :
-       {SCMP_SYS(io_uring_setup), SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key)}) {
-    failure |= seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(ENOSYS), call, 0);
-  }
-  const Descriptor program(memfd_create("filter", MFD_CLOEXEC));
-  if (failure != 0 || seccomp_export_bpf(filter.get(), program.number()) != 0) {
-    throw Error(500, "Cannot build the sandbox's filter of system calls.");
-  }
-  lseek(program.number(), 0, SEEK_SET);
-  return program.read_some();
 }
 
 }  // namespace platen::host

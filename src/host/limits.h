@@ -26,7 +26,4 @@ struct ControlGroups {
   void remove(const std::string& slug) const;
 };
 
-/// For bubblewrap's --seccomp.
-std::string system_call_filter();
-
 }  // namespace platen::host

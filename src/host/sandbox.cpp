@@ -79,6 +79,11 @@ Sandbox& Sandbox::share_without_links(const Path& outside, const std::string& in
   return share(outside, inside);
 }
 
+Sandbox& Sandbox::with_filter(const Path& file) {
+  before_ = {"sh", "-c", R"(exec "$@" 9<"$0")", file};
+  return with({"--seccomp", "9"});
+}
+
 Sandbox& Sandbox::with_network() {
   network_ = true;
   return *this;

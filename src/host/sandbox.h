@@ -26,6 +26,8 @@ class Sandbox {
   /// Read-only, and no symbolic link in it is followed.
   Sandbox& show_without_links(const Path& outside, const std::string& inside);
   Sandbox& share_without_links(const Path& outside, const std::string& inside);
+  /// With the filter of system calls in this file.
+  Sandbox& with_filter(const Path& file);
   Sandbox& with_network();
   Sandbox& with_low_ports();
   /// More of bubblewrap's own options.

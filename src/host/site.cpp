@@ -11,6 +11,7 @@
 #include "host/logs.h"
 #include "host/page_cache.h"
 #include "host/sandbox.h"
+#include "host/system_calls.h"
 
 namespace platen::host {
 namespace {
@@ -83,7 +84,7 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
   write_file(site.etc() / "requests.lock", "");
   set_flag(site, "staging", at(arguments, "staging"));
   empty_page_cache(site);
-  write_file(site.folder / "system-calls", system_call_filter());
+  write_file(site.folder / "system-calls", site_filter());
   if (write_file(site.folder / "limits",
                  ControlGroups::of(machine).script(site.slug, at(arguments, "limits")), 0755)) {
     changed = true;

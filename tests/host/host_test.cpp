@@ -28,7 +28,7 @@ TEST_F(HostTest, AnswersThroughARelayThatPassesOneByteAtATime) {
 
 TEST_F(HostTest, ThrowsTheErrorOfTheOtherSide) {
   EXPECT_EQ(error_from([&] { behind(R"("$@")").call("site.sink"); }),
-            "400 The host has no action site.sink. Run the same Platen on both sides.");
+            "400 The host has no action site.sink. Update that server, with POST /api/servers/:id/update.");
 }
 
 TEST_F(HostTest, RefusesASlugThatIsAPath) {

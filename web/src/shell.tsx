@@ -1,5 +1,6 @@
 // The frame around the pages, and which page an address is.
 import {
+  AtSign,
   Bot,
   CalendarClock,
   CloudUpload,
@@ -10,8 +11,11 @@ import {
   ListChecks,
   LogOut,
   Menu,
+  PackageCheck,
+  Server,
   Settings as Gear,
   ShieldCheck,
+  Signpost,
   SunMoon,
   Users,
 } from 'lucide-preact';
@@ -25,9 +29,13 @@ import { Activity } from './pages/activity';
 import { Approvals } from './pages/approvals';
 import { Assistants } from './pages/assistants';
 import { Destinations, PassphraseReminder } from './pages/destinations';
+import { Dns } from './pages/dns';
 import { Jobs } from './pages/jobs';
 import { Keys } from './pages/keys';
+import { Mail } from './pages/mail/mail';
+import { Releases } from './pages/releases';
 import { Schedules } from './pages/schedules';
+import { Servers } from './pages/servers';
 import { Settings } from './pages/settings';
 import { Brand } from './pages/sign-in';
 import { SitePage } from './pages/site/site';
@@ -43,10 +51,14 @@ const sections = [
   ['jobs', 'Jobs', ListChecks, Jobs],
   ['schedules', 'Schedules', CalendarClock, Schedules],
   ['destinations', 'Off-site backups', CloudUpload, Destinations],
+  ['servers', 'Servers', Server, Servers],
+  ['mail', 'Mail', AtSign, Mail],
+  ['dns', 'DNS', Signpost, Dns],
   ['assistants', 'Assistants', Bot, Assistants],
   ['keys', 'Keys', KeyRound, Keys],
   ['accounts', 'Accounts', Users, Accounts],
   ['settings', 'Settings', Gear, Settings],
+  ['releases', 'Platen updates', PackageCheck, Releases],
 ] as const;
 
 interface Props {

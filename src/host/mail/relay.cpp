@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <set>
+
+#include "base/secrets.h"
 #include "host/actions.h"
 #include "host/assets.h"
 #include "host/sandbox.h"
@@ -34,13 +37,20 @@ void run_signer(const Machine& machine, const Array& keys, const Cancelled& canc
   make_folder(home / "run", signer_user);
   std::string key_table;
   std::string domains;
+  std::set<Path> files;
+  make_folder(home / "etc/keys");
   for (const Json& key : keys) {
     const std::string domain = text_of(at(key, "domain"));
+    const std::string name = hash_of(text_of(at(key, "key")));
+    write_file(*files.insert(home / "etc/keys" / name).first, text_of(at(key, "key")), 0600, signer_user);
     key_table +=
-        fmt::format("{0} {0}:{1}:{2}\n", domain, text_of(at(key, "selector")), text_of(at(key, "key")));
+        fmt::format("{0} {0}:{1}:/etc/platen/keys/{2}\n", domain, text_of(at(key, "selector")), name);
     domains += fmt::format("[\"{}\"] = true, ", domain);
   }
-  bool changed = write_file(home / "etc/keys", key_table, 0600, signer_user);
+  for (const auto& entry : fs::directory_iterator(home / "etc/keys")) {
+    if (!files.contains(entry.path())) fs::remove(entry.path());
+  }
+  bool changed = write_file(home / "etc/key-table", key_table);
   changed |= write_file(home / "etc/signing.lua",
                         "local has_key = {" + domains + "}\n" + assets().at("signing.lua"));
   changed |= write_file(home / "etc/opendkim.conf", assets().at("opendkim.conf"));
@@ -56,7 +66,7 @@ void run_signer(const Machine& machine, const Array& keys, const Cancelled& canc
 }
 
 void make_queue(const Path& home) {
-  make_folder(home / "queue/pid");
+  make_folder(home / "queue/pid/unix.door");
   for (const char* name :
        {"data", "queue/active", "queue/bounce", "queue/corrupt", "queue/defer", "queue/deferred",
         "queue/flush", "queue/hold", "queue/incoming", "queue/maildrop", "queue/private", "queue/public",

@@ -75,7 +75,7 @@ void check_signing_rights(const Call& call, const Strings& held, const Strings& 
 
 /// The schema of an e-mail address.
 inline constexpr const char* email_address =
-    R"j({"type": "string", "maxLength": 200, "pattern": "^\w[\w.+'=-]*@[\w-]+(\.[\w-]+)+$"})j";
+    R"j({"type": "string", "maxLength": 200, "pattern": "^\\w[\\w.+'=-]*@[\\w-]+(\\.[\\w-]+)+$"})j";
 
 /// A domain name as typed, in lower case and without a last dot. Throws a 400 Error that names the input.
 std::string domain_in(const Call& call, const char* input);

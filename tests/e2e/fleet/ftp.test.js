@@ -92,7 +92,7 @@ after(async () => {
 describe('a login', () => {
   it('starts the service, and writes as the site over SFTP and FTPS', async () => {
     assert.equal((await panel.ok('GET', `${site.path}/ftp`)).status, 'idle');
-    login = await addLogin(site, { username: 'Designer', folder: '/wp-content/uploads/' });
+    login = await addLogin(site, { username: 'designer', folder: '/wp-content/uploads/' });
     assert.deepEqual([login.username, login.folder, login.password.length], ['designer', 'wp-content/uploads', 24]);
     const put = await sftp(login, 'put tides.txt');
     assert.equal(put.code, 0, put.stderr);

@@ -263,12 +263,12 @@ describe('a signing key', () => {
     await addMailServers(await keep(startDns(north.onItsNetwork)));
     const there = await keep(startReceiver('127.0.0.25', north.onItsNetwork));
     await panel.job('POST', `${shop.path}/move`, { body: { targetServerId: north.id } });
-    await north.sh('rm /var/lib/platen/hosting/opendkim/etc/keys');
+    await north.sh('rm /var/lib/platen/hosting/opendkim/etc/key-table');
     assert.deepEqual(
       (await panel.ok('POST', '/api/mail/dkim/sync')).sync.map(({ applied }) => applied),
       [true, true],
     );
-    await north.sh('grep -q shop.test /var/lib/platen/hosting/opendkim/etc/keys');
+    await north.sh('grep -q shop.test /var/lib/platen/hosting/opendkim/etc/key-table');
     await send(shop, 'north@customer.test');
     assert.ok(await isValidlySigned(await there.mailTo('north@customer.test')));
     assert.equal((await untilLogged('north@customer.test', 'sent')).serverId, north.id);

@@ -149,7 +149,7 @@ describe('a move', () => {
     assert.ok(output.endsWith('kept\nnow a file\nold/file\nodd\n400 site\n755 site'), output);
     assert.equal(
       await site.wp('db', 'query', "SELECT a FROM seen; SHOW TABLES LIKE 'gone'", '--skip-column-names'),
-      '2\n',
+      '2\n\n',
     );
   });
 

@@ -149,7 +149,7 @@ describe('an update', () => {
   });
 
   it('can have its last steps repeated', async () => {
-    await north.sh('install /dev/stdin /usr/local/bin/platen', readFileSync(binary));
+    await north.sh('cat >/tmp/p && install /tmp/p /usr/local/bin/platen', readFileSync(binary));
     const { result } = await panel.job('POST', '/api/system/update/post-update');
     assert.equal((await panel.finished(result.jobIds[0])).status, 'succeeded');
     assert.equal(await north.sh('platen --version'), 'platen 9.1.0\n');

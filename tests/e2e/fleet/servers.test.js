@@ -61,7 +61,7 @@ describe('enrolling', () => {
     await machine.admit((await panel.ok('GET', '/api/servers/ssh-public-key')).publicKey);
     await until('the key is taken', async () => /^platen false .*not installed/.test(await failure()));
     await machine.sh(
-      'install /dev/stdin /usr/local/bin/platen && touch /var/lib/platen/platen.db',
+      'cat >/tmp/p && install /tmp/p /usr/local/bin/platen && touch /var/lib/platen/platen.db',
       readFileSync(binary),
     );
     assert.match(await failure(), /^vacant false/);
@@ -92,9 +92,10 @@ describe('enrolling', () => {
     await south.sh(
       "pkill sshd; cd /etc/ssh && rm ssh_host_* && ssh-keygen -q -t ed25519 -N '' -f ssh_host_ed25519_key && sleep 0.3 && /usr/sbin/sshd",
     );
-    const { ok, checks } = await panel.ok('POST', `${south.api}/test`);
-    assert.equal(ok, false);
-    assert.match(checks[0].detail, /host key is not the pinned one/);
+    await until('the key is refused', async () => {
+      const { ok, checks } = await panel.ok('POST', `${south.api}/test`);
+      return !ok && /host key is not the pinned one/.test(checks[0].detail);
+    });
     assert.equal((await panel.ok('GET', south.api)).status, 'unreachable');
     const changed = await panel.ok('PATCH', south.api, { body: { retrustHostKey: true, name: 'south 2' } });
     assert.deepEqual([changed.status, changed.name], ['ok', 'south 2']);

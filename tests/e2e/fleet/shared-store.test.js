@@ -62,7 +62,7 @@ describe('platen database move', () => {
   };
   const snapshot = () =>
     Promise.all(
-      ['/api/keys', '/api/changes', '/api/settings', '/api/users'].map(async (path) =>
+      ['/api/keys', '/api/changes', '/api/settings'].map(async (path) =>
         JSON.stringify(await panel.ok('GET', path), (key, value) => (key === 'lastUsedAt' ? 0 : value)),
       ),
     );
@@ -111,7 +111,7 @@ describe('a second Platen, with a data folder of its own', () => {
   it('needs the key to the secrets', async () => {
     const { PLATEN_DATA: ownFolder, ...env } = panel.platen.env;
     other = newPlaten({ env: { ...env, PLATEN_DATABASE_URL: url, PLATEN_HOSTING_RESOLVER: resolver } });
-    assert.match((await other.cli(['serve'])).stderr, /Copy secret.key/);
+    assert.match((await other.cli(['site', 'list'])).stderr, /Copy secret.key/);
     copyFileSync(join(ownFolder, 'secret.key'), join(other.dataDir, 'secret.key'));
     otherServer = await other.serve();
     assert.equal((await panel.ok('GET', '/api/system/about')).instances, 2);

@@ -26,6 +26,31 @@ export interface SiteDetail extends Site {
   url: string;
   isStaging: boolean;
   visitorPassword: string | null;
+  serverId: number | null;
+  serverName: string | null;
+  pendingMoveCleanup: { finalizesAt: number } | null;
+}
+
+export interface Meta {
+  phpVersions: string[];
+  servers: { id: number; name: string }[];
+  defaultServerId: number;
+}
+
+export interface Server {
+  id: number;
+  name: string;
+  kind: 'local' | 'ssh';
+  sshHost: string | null;
+  sshPort: number | null;
+  sshUser: string | null;
+  hostKeySha256: string | null;
+  publicIp: string | null;
+  devDomain: string;
+  status: string;
+  lastSeenAt: number | null;
+  lastError: string | null;
+  sitesCount: number;
 }
 
 export interface Job {

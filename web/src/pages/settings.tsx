@@ -33,6 +33,7 @@ const groups: Record<string, Field[]> = {
     number('siteMemoryLimitMb', 'Memory, in MB'),
     number('siteCpuLimit', 'Processor cores'),
     number('sitePidsLimit', 'Processes'),
+    number('mailHourlyLimit', 'Recipients of mail in an hour, through a relay'),
   ],
   'Records and access': [
     number('jobsRetentionDays', 'Days that jobs are kept'),
@@ -43,7 +44,7 @@ const groups: Record<string, Field[]> = {
 };
 
 const mail: Field[] = [
-  { name: 'host', label: 'SMTP host', optional: true, hint: 'Without one, neither the sites nor Platen send mail.' },
+  { name: 'host', label: 'SMTP host', optional: true, hint: 'Without one, each server’s own relay sends the mail.' },
   { name: 'port', label: 'Port', type: 'number', optional: true },
   {
     name: 'tls',

@@ -61,6 +61,8 @@ export const Badge = ({ tone = 'plain', children }: Parent & { tone?: Tone }): J
 const tones: Record<string, Tone> = {
   ...{ succeeded: 'good', approved: 'good', complete: 'good', active: 'good' },
   ...{ running: 'busy', queued: 'busy', creating: 'busy', pending: 'warn', failed: 'bad', refused: 'bad' },
+  ...{ ok: 'good', sent: 'good', switched: 'good', provisioning: 'busy', warn: 'warn', missing: 'warn' },
+  ...{ deferred: 'warn', error: 'bad', unreachable: 'bad', bounced: 'bad', rejected: 'bad' },
 };
 
 export const Status = ({ of }: { of: string }): JSX.Element => <Badge tone={tones[of]}>{words(of)}</Badge>;

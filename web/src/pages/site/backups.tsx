@@ -19,6 +19,7 @@ interface Backup {
   note: string | null;
   sizeBytes: number | null;
   filesPresent: boolean;
+  serverId: number;
   copies: { status: string; destinationId: number }[];
   createdAt: number;
 }
@@ -66,12 +67,16 @@ export function Backups({ site }: TabProps): JSX.Element {
     });
   function actionsFor(backup: Backup): JSX.Element | false {
     if (backup.status !== 'complete') return false;
-    if (!backup.filesPresent) {
+    if (!backup.filesPresent || backup.serverId !== site.serverId) {
       return (
         <Action
-          run={() => startJob('POST', `/backups/${backup.id}/fetch`, { destinationId: copyOf(backup)?.destinationId })}
+          run={() =>
+            startJob('POST', `/backups/${backup.id}/fetch`, {
+              destinationId: backup.filesPresent ? undefined : copyOf(backup)?.destinationId,
+            })
+          }
         >
-          Fetch from off-site
+          {backup.filesPresent ? 'Fetch from the other server' : 'Fetch from off-site'}
         </Action>
       );
     }

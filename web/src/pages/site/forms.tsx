@@ -5,7 +5,7 @@ import type { JSX } from 'preact';
 import { api, upload } from '../../lib/api';
 import { listIn } from '../../lib/format';
 import { go } from '../../lib/router';
-import type { Site, SiteDetail } from '../../lib/types';
+import type { Meta, Site, SiteDetail } from '../../lib/types';
 import type { Field } from '../../ui/form';
 import { startJob } from '../../ui/job-log';
 import { Action, ask } from '../../ui/overlay';
@@ -17,7 +17,7 @@ const slug: Field = {
 };
 
 async function phpField(value: string | null): Promise<Field> {
-  const { phpVersions } = await api<{ phpVersions: string[] }>('GET', '/meta');
+  const { phpVersions } = await api<Meta>('GET', '/meta');
   return {
     name: 'phpVersion',
     label: 'PHP version',
@@ -25,6 +25,13 @@ async function phpField(value: string | null): Promise<Field> {
     value,
     options: phpVersions.map((one) => [one, one]),
   };
+}
+
+/** None while there is only one server. */
+async function serverFields(): Promise<Field[]> {
+  const { servers, defaultServerId: value } = await api<Meta>('GET', '/meta');
+  const options = servers.map(({ id, name }): [string, string] => [String(id), name]);
+  return servers.length > 1 ? [{ name: 'serverId', label: 'Server', type: 'select', value, options }] : [];
 }
 
 async function createSite(): Promise<void> {
@@ -38,6 +45,7 @@ async function createSite(): Promise<void> {
     { name: 'adminUser', label: 'Administrator’s user name', value: 'admin' },
     { name: 'adminEmail', label: 'Administrator’s e-mail', type: 'email', value: settings.defaultAdminEmail },
     await phpField(settings.defaultPhpVersion),
+    ...(await serverFields()),
   ];
   ask({
     title: 'New site',
@@ -125,11 +133,22 @@ export function cloneSite(site: Site, backupId?: number): void {
   });
 }
 
-export function changeDomains(site: SiteDetail): void {
+const dnsFields: Field[] = [
+  { name: 'manageDns', label: 'Write their records at Cloudflare', type: 'checkbox' },
+  {
+    name: 'replaceDns',
+    label: 'Replace records that Platen did not make',
+    type: 'checkbox',
+    when: (values) => values.flag('manageDns'),
+  },
+];
+
+export async function changeDomains(site: SiteDetail): Promise<void> {
+  const more = !site.isLive && (await api<{ tokenSet: boolean }>('GET', '/dns')).tokenSet ? dnsFields : [];
   const own = site.isLive ? site.domains.filter((name) => name !== site.devHostname) : [];
   ask({
     title: site.isLive ? 'Change domains' : 'Go live',
-    intro: 'Point these names at this server first. The site gets HTTPS, and its links are rewritten.',
+    intro: 'Point these names at the site’s server first. The site gets HTTPS, and its links are rewritten.',
     fields: [
       {
         name: 'domains',
@@ -138,11 +157,13 @@ export function changeDomains(site: SiteDetail): void {
         value: own.join('\n'),
         hint: 'One on each line. The others redirect to the first.',
       },
+      ...more,
     ],
     submit: site.isLive ? 'Change domains' : 'Go live',
     run: (values) =>
       startJob(site.isLive ? 'PUT' : 'POST', `/sites/${site.slug}/${site.isLive ? 'domains' : 'go-live'}`, {
         domains: listIn(values.text('domains')),
+        ...Object.fromEntries(more.map(({ name }) => [name, values.flag(name)])),
       }),
   });
 }

@@ -8,6 +8,7 @@ import { Chart, type Point } from '../../ui/chart';
 import { startJob } from '../../ui/job-log';
 import { Action, ask, tell } from '../../ui/overlay';
 import { changeDomains, cloneSite, deleteSite, switchPhp } from './forms';
+import { Placement } from './placement';
 import type { TabProps } from './site';
 
 function HostingActions({ site }: Pick<TabProps, 'site'>): JSX.Element {
@@ -70,6 +71,7 @@ export function Overview({ site }: TabProps): JSX.Element {
           }
         </Load>
       </Card>
+      {!site.external && <Placement site={site} />}
       <Card title="Manage">
         <div class="row">
           {!site.external && <HostingActions site={site} />}

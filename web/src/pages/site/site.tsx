@@ -10,6 +10,7 @@ import { Health } from '../sites';
 import { Backups } from './backups';
 import { Files } from './files';
 import { changeDomains } from './forms';
+import { Logins } from './logins';
 import { Overview } from './overview';
 import { Traffic } from './traffic';
 import { Components } from './updates';
@@ -26,6 +27,7 @@ const tabs: Record<string, { label: string; Tab: (props: TabProps) => JSX.Elemen
   traffic: { label: 'Traffic', Tab: Traffic, needsHosting: true },
   backups: { label: 'Backups', Tab: Backups, needsHosting: true },
   files: { label: 'Files', Tab: Files, needsHosting: true },
+  sftp: { label: 'SFTP', Tab: Logins, needsHosting: true },
 };
 
 async function openAdmin(site: SiteDetail): Promise<void> {

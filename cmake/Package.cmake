@@ -1,0 +1,50 @@
+# What `cmake --install` installs, and the Debian packages that CPack makes of it.
+include(GNUInstallDirs)
+
+function(platen_install_page page folder name)
+  set(file ${PROJECT_BINARY_DIR}/pages/${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/pages)
+  add_custom_command(TARGET platen POST_BUILD COMMAND platen reference ${page} > ${file})
+  install(FILES ${file} DESTINATION ${folder} COMPONENT program)
+endfunction()
+
+install(TARGETS platen COMPONENT program)
+platen_install_page(man ${CMAKE_INSTALL_MANDIR}/man1 platen.1)
+platen_install_page(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions platen)
+platen_install_page(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d platen.fish)
+platen_install_page(zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _platen)
+install(FILES packaging/platen.service src/host/assets/platen-sites.service
+  DESTINATION lib/systemd/system COMPONENT program)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPONENT program)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR}-hosting RENAME copyright COMPONENT hosting EXCLUDE_FROM_ALL)
+
+# platen-hosting is only its dependencies: what a new server gets, less the libraries, which platen itself has.
+file(READ src/host/assets/server-packages hosting_packages)
+string(REGEX MATCHALL "[^ \n]+" hosting_packages "${hosting_packages}")
+list(FILTER hosting_packages EXCLUDE REGEX "^lib")
+list(JOIN hosting_packages ", " hosting_packages)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL program hosting)
+set(CPACK_PACKAGE_CONTACT "The Platen project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Lets AI assistants run WordPress safely, over MCP")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION web)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME platen)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The gateway, for any WordPress site, and the panel.")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS ca-certificates)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS platen-hosting)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_CONTROL_EXTRA
+  ${PROJECT_SOURCE_DIR}/packaging/postinst ${PROJECT_SOURCE_DIR}/packaging/prerm)
+set(CPACK_DEBIAN_HOSTING_PACKAGE_NAME platen-hosting)
+set(CPACK_DEBIAN_HOSTING_DESCRIPTION "What the panel needs to host sites on this machine.")
+set(CPACK_DEBIAN_HOSTING_PACKAGE_DEPENDS "platen, lego, ${hosting_packages}")
+set(CPACK_DEBIAN_HOSTING_PACKAGE_SUGGESTS "postfix, opendkim")
+include(CPack)
