@@ -1,7 +1,4 @@
 // A panel with many sites. Their records are copies of a real site's, with twenty plugins each.
-import { join } from 'node:path';
-
-import { succeed } from '../../tests/e2e/support/process.js';
 
 function records(number) {
   const plugins = Array.from({ length: 20 }, (_, index) => ({

@@ -42,7 +42,11 @@ Object parameters_from(const std::string& given) {
 
 void serve_until_stopped(App& app, const Arguments& arguments) {
   app.platform.restart = [] { kill(getpid(), SIGTERM); };
-  app.servers.is_here(hosting::first_server);  // The first to serve from a new store is on its first server.
+  // The first to serve from a new store is on its first server.
+  if (!app.servers.has_way_to(hosting::first_server) && !app.records.hosted().empty()) {
+    throw Error(409, "This Platen is not on the first server, and has no way to it.",
+                "On that one, give it its sshHost with PATCH /api/servers/1.");
+  }
   if (!arguments.listen.empty()) app.settings.listen = arguments.listen;
   gateway::built_in_abilities();  // A broken declaration stops the start.
   FrontDoor door(app);

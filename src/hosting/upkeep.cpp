@@ -47,8 +47,8 @@ void resume(const Platform& platform, const Server& server, const std::string& g
   if (platform.servers.is_here(server.id)) platform.preferences.set({{"gatewayAddress", gateway}});
   const bool serves =
       has_work(platform, server.id) || (is_first && !is_blank(platform.preferences.get("publishedPanel")));
-  if (serves) platform.on(server.id).call("services.up", {}, {.cancelled = stopping});
   follow_changes(platform, server);
+  if (serves) platform.on(server.id).call("services.up", {}, {.cancelled = stopping});
   if (serves) publish(platform, server.id, stopping);
   if (has_ftp_users(platform, server.id)) apply_ftp(platform, server.id);
   if (is_first) platform.preferences.set({{"publishedPanel", panel_host(platform.settings)}});

@@ -82,6 +82,7 @@ bool Runner::dispatch(bool stopping) {
   in_charge_ = view.leads;
 
   std::set<std::string> busy_lanes;
+  auto heavy = heavy_jobs_in(jobs);
   for (const Job& job : jobs) {
     const bool its_turn = busy_lanes.insert(job.lane.empty() ? std::to_string(job.site_id) : job.lane).second;
     const bool is_anothers =
@@ -89,26 +90,31 @@ bool Runner::dispatch(bool stopping) {
     if (const auto active = active_.find(job.id); active != active_.end()) {
       if (job.cancel_requested && !active->second.recovers) active->second.run->interrupt();
     } else if (view.may_start && its_turn && !is_anothers && std::ssize(active_) < max_jobs &&
-               has_room(job, jobs) && workplaces_.reaches(job)) {
-      launch(job, type_of(types_, job));
+               workplaces_.reaches(job)) {
+      const Type& type = type_of(types_, job);
+      if (job.status == Status::running || !type.heavy || heavy[job.server_id]++ < max_heavy_jobs)
+        launch(job, type);
     }
   }
   if (jobs.empty() && active_.empty() && tenure_ == Tenure::while_needed) roster_.rest();
   return (view.may_start && !jobs.empty()) || !active_.empty();
 }
 
-bool Runner::has_room(const Job& job, const std::vector<Job>& others) const {
-  const auto is_rival = [&](const Job& other) {
-    return other.status == Status::running && other.server_id == job.server_id &&
-           type_of(types_, other).heavy;
-  };
-  return job.status == Status::running || !type_of(types_, job).heavy ||
-         std::ranges::count_if(others, is_rival) < max_heavy_jobs;
+std::map<std::int64_t, int> Runner::heavy_jobs_in(const std::vector<Job>& jobs) const {
+  std::map<std::int64_t, int> by_server;
+  for (const Job& job : jobs) {
+    if (job.status == Status::running && type_of(types_, job).heavy) ++by_server[job.server_id];
+  }
+  return by_server;
 }
 
 void Runner::launch(Job job, const Type& type) {
   const bool recovers = job.status == Status::running;
-  if (!queue_.claim(job, roster_.id(), [&] { return !type.heavy || has_room(job, queue_.active()); })) return;
+  // Another runner may have started some since they were counted.
+  const auto has_room = [&] {
+    return recovers || !type.heavy || heavy_jobs_in(queue_.active())[job.server_id] < max_heavy_jobs;
+  };
+  if (!queue_.claim(job, roster_.id(), has_room)) return;
   roster_.set_busy(true);
   Active& active = active_[job.id];
   active.run = std::make_unique<Run>(queue_, job, limit_of(job, type));

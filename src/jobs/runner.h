@@ -44,7 +44,8 @@ class Runner {
   void keep_dispatching();
   /// Returns whether this runner has work left.
   bool dispatch(bool stopping);
-  bool has_room(const Job& job, const std::vector<Job>& others) const;
+  /// How many of them are running, by server.
+  std::map<std::int64_t, int> heavy_jobs_in(const std::vector<Job>& jobs) const;
   void launch(Job job, const Type& type);
   Json carry_out(Run& run, const Type& type, bool recovers) const;
   /// The job with its verdict.

@@ -16,7 +16,6 @@ import {
   succeeded,
   unique,
 } from './fixtures/harbour.js';
-import { run } from './support/process.js';
 import { DROP, startProxy } from './support/proxy.js';
 
 const { site, wp } = await startHarbour();

@@ -2,10 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-
-import { run } from './support/process.js';
 
 export const toolNames = ['blu-list-abilities', 'blu-get-ability-schema', 'blu-call-ability'];
 

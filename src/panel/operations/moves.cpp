@@ -26,7 +26,7 @@ Reply finalize(Call& call) {
 }  // namespace
 
 Declarations move_operations() {
-  return for_whole_panel({
+  return {
       {.endpoint = "POST /api/sites/:slug/move",
        .summary = "Move a site to another server. It is closed for a few seconds, and the old server then "
                   "forwards to the new.",
@@ -49,7 +49,7 @@ Declarations move_operations() {
        .needs = Needs::hosted,
        .jobs = Jobs::always,
        .handler = finalize},
-  });
+  };
 }
 
 }  // namespace platen::panel

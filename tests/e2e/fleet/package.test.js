@@ -19,7 +19,7 @@ const entering = [
   debian,
 ];
 const asAna = [...entering, 'setpriv', '--reuid=ana', '--regid=ana', '--clear-groups'];
-const sh = (line) => succeed('unshare', [...entering, 'bash', '-c', line], { env });
+const sh = (line) => succeed('unshare', [...entering, 'bash', '-c', line], { env: { ...env, HOME: '/root' } });
 let site, packages;
 
 before(async () => {
@@ -96,7 +96,12 @@ test("a new server gets each of its libraries, and the hosting package's own can
   assert.deepEqual(
     depends
       .split(',')
-      .map((one) => one.trim().split(' ')[0])
+      .map((one) =>
+        one
+          .trim()
+          .split(' ')[0]
+          .replace(/-fmt9$/, ''),
+      )
       .filter((name) => ![...listed, ...always].includes(name)),
     [],
   );

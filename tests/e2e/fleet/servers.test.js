@@ -2,13 +2,17 @@ import { addServer, ownAddress, startMachine, untilStatus } from './support/netw
 
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 
 import { binary } from '../support/platen.js';
+import { start } from '../support/process.js';
+import { writeZip } from '../hosting/support/archives.js';
 import { allJobsEnd } from '../hosting/support/components.js';
 import { holdJob, until } from '../hosting/support/held-job.js';
 import { startWebhook } from '../hosting/support/outside.js';
 import { assertRefused, failedJob } from '../hosting/support/refusals.js';
+import { startStorage } from '../hosting/support/servers.js';
 import { startFirstServer, visitAt } from './support/fleet.js';
 
 let panel, north, site, home;
@@ -188,6 +192,60 @@ describe('a site on another server', () => {
     assert.match(await page.text(), /Tides/);
     const { items } = await panel.ok('GET', '/api/jobs', { query: { serverId: north.id, type: 'backup.restore' } });
     assert.equal(items.length, 1);
+  });
+
+  it('can be an import, and gets a plugin from the catalog', async () => {
+    const [backup] = (await panel.ok('GET', `${site.path}/backups`)).items;
+    const body = { slug: 'imported', serverId: north.id, archive: 'files-of-harbour', dump: 'database-of-harbour' };
+    for (const id of [body.archive, body.dump]) {
+      const { bytes } = await panel.api('GET', `/api/backups/${backup.id}/download`, {
+        query: { part: id.split('-')[0] },
+      });
+      for (let offset = 0; offset < bytes.length; offset += 2 ** 23) {
+        await panel.ok('PUT', `/api/uploads/${id}`, {
+          query: { offset, size: bytes.length },
+          body: bytes.subarray(offset, offset + 2 ** 23),
+        });
+      }
+    }
+    const { result } = await panel.job('POST', '/api/sites/import', { body });
+
+    const zip = join(panel.dataDir, 'tides.zip');
+    await writeZip(zip, {
+      'tides/tides.php': "<?php /* Plugin Name: Tides */ add_action('wp_head', fn () => print 'From the catalog');",
+    });
+    const form = new FormData();
+    form.append('file', new Blob([readFileSync(zip)]), 'tides.zip');
+    const { plugin } = await panel.ok('POST', '/api/plugins/upload', { body: form });
+    await panel.job('POST', '/api/sites/imported/wp/plugins', {
+      body: { source: { kind: 'catalog', id: plugin.id }, activate: true },
+    });
+    const page = await visitAt(north.publicIp, result.url, {
+      headers: { 'x-platen-password': result.visitorPassword },
+    });
+    assert.match(await page.text(), /From the catalog.*Tides/s);
+    await panel.job('DELETE', '/api/sites/imported', { query: { finalBackup: false } });
+  });
+
+  it('sends its backups off-site by itself, and fetches them back', async (t) => {
+    const storage = await startStorage('webdav');
+    const { port } = new URL(storage.destination.config.url);
+    // Offline, a destination is on loopback, so each machine's own leads to the same one.
+    const relay = start('socat', [`TCP-LISTEN:${port},fork,bind=${ownAddress}`, `TCP:127.0.0.1:${port}`]);
+    await north.sh(
+      `setsid socat TCP-LISTEN:${port},fork,bind=127.0.0.1 TCP:${ownAddress}:${port} </dev/null >/dev/null 2>&1 &`,
+    );
+    t.after(() => Promise.all([relay.stop(), storage.stop()]));
+    const added = await panel.ok('POST', '/api/backup-destinations', { body: storage.destination });
+    const { backupId } = (await panel.job('POST', `${site.path}/backups`)).result;
+    await allJobsEnd(panel);
+    assert.equal(
+      (await panel.ok('DELETE', `/api/backups/${backupId}`, { query: { keepOffsite: true } })).keptOffsite,
+      1,
+    );
+    await panel.job('POST', `/api/backups/${backupId}/fetch`, { body: { destinationId: added.id } });
+    await panel.job('POST', `/api/backups/${backupId}/restore`, { body: { skipPreRestoreBackup: true } });
+    await panel.ok('DELETE', `/api/backup-destinations/${added.id}`);
   });
 
   it('keeps its backups through their relocation', async () => {

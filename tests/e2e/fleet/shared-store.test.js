@@ -1,5 +1,5 @@
 // Several Platens on one PostgreSQL.
-import { addServer, ownAddress, resolver } from './support/network.js';
+import { addServer, ownAddress, resolver, startOwnSshd } from './support/network.js';
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
@@ -15,7 +15,7 @@ import { until } from '../hosting/support/held-job.js';
 import { newAccount } from '../hosting/support/session.js';
 import { startFirstServer, visitAt } from './support/fleet.js';
 
-let postgres, panel, url, north, site, home, other, otherServer, changeId;
+let postgres, panel, url, north, site, home, other, otherServer, sshd, changeId;
 
 /** Each connection goes to the first of these ports that answers. */
 async function startBalancer(ports) {
@@ -51,7 +51,7 @@ before(async () => {
 after(async () => {
   await other?.stop();
   await panel?.stop();
-  await Promise.all([north?.stop(), postgres?.stop()]);
+  await Promise.all([north?.stop(), sshd?.stop(), postgres?.stop()]);
 });
 
 describe('platen database move', () => {
@@ -62,7 +62,7 @@ describe('platen database move', () => {
   };
   const snapshot = () =>
     Promise.all(
-      ['/api/keys', '/api/changes', '/api/settings'].map(async (path) =>
+      ['/api/api-keys', '/api/changes', '/api/settings'].map(async (path) =>
         JSON.stringify(await panel.ok('GET', path), (key, value) => (key === 'lastUsedAt' ? 0 : value)),
       ),
     );
@@ -113,18 +113,24 @@ describe('a second Platen, with a data folder of its own', () => {
     other = newPlaten({ env: { ...env, PLATEN_DATABASE_URL: url, PLATEN_HOSTING_RESOLVER: resolver } });
     assert.match((await other.cli(['site', 'list'])).stderr, /Copy secret.key/);
     copyFileSync(join(ownFolder, 'secret.key'), join(other.dataDir, 'secret.key'));
-    otherServer = await other.serve();
-    assert.equal((await panel.ok('GET', '/api/system/about')).instances, 2);
+    assert.match((await other.cli(['site', 'list'])).stdout, /harbour/);
   });
 
-  it('reaches other servers, and never takes its own machine for the first', async () => {
+  it('needs a way to the first server, and never takes its own machine for that', async () => {
+    assert.match((await other.cli(['serve', '--listen', '127.0.0.1:0'])).stderr, /no way to it.*sshHost/s);
+    sshd = await startOwnSshd((await panel.ok('GET', '/api/servers/ssh-public-key')).publicKey);
+    await panel.ok('PATCH', '/api/servers/1', { body: { sshHost: '127.0.0.1' } });
+    otherServer = await other.serve();
+    assert.equal((await panel.ok('GET', '/api/system/about')).instances, 2);
+
     const second = through(otherServer.url);
-    await second.ok('GET', `${site.path}/files`);
-    const { status, body } = await second.api('GET', `${home.path}/files`);
-    assert.deepEqual([status, /sshHost/.test(body.error.message)], [409, true]);
-    // So it leaves that server's jobs to the Platen that can do them.
-    for (let count = 0; count < 4; count++) await second.job('POST', `${home.path}/restart`);
-    assert.ok(!existsSync(join(other.dataDir, 'hosting/sites')));
+    for (const { path } of [site, home]) {
+      await second.ok('PUT', `${path}/files/content`, { query: { path: 'second.txt' }, body: Buffer.from('Ebb') });
+      assert.equal((await second.ok('POST', `${path}/wp/rest`, { body: { route: 'wp/v2/posts' } })).status, 200);
+      await second.job('POST', `${path}/restart`);
+    }
+    assert.equal(readFileSync(join(home.folder, 'second.txt'), 'utf8'), 'Ebb');
+    assert.ok(!existsSync(join(other.dataDir, 'hosting')));
     assert.equal((await visitAt(ownAddress, home.url)).status, 200);
   });
 

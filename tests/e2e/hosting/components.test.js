@@ -1,6 +1,6 @@
 // Plugins and themes: the catalog, and what a site has installed.
 import assert from 'node:assert/strict';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -123,7 +123,7 @@ describe('the catalog', () => {
   test('withdraws a plugin with its zip, and sites keep their copies', async () => {
     await panel.ok('DELETE', `/api/plugins/${offered.anchor.id}`);
     assert.deepEqual((await catalog()).map(({ slug }) => slug).sort(), ['buoy', 'sextant']);
-    assert.deepEqual(readdirSync(join(panel.dataDir, 'plugins')), [`${offered.buoy.id}.zip`]);
+    assert.equal(await panel.platen.sql('SELECT plugin_id FROM catalog_zips'), String(offered.buoy.id));
     assert.equal(await isOn('anchor'), true);
     assertRefused(await panel.api('POST', `${site.path}/wp/plugins`, fromCatalog('anchor')), 404);
   });

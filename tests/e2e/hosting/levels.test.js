@@ -41,8 +41,8 @@ before(async () => {
 
 after(() => panel?.stop());
 
-test('the table has 161 endpoints', () => {
-  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 161);
+test('the table has 212 endpoints', () => {
+  assert.equal(new Set(endpoints.map(({ name }) => name)).size, 212);
 });
 
 test('without a key, only the health check and the ways to sign in answer', async () => {
@@ -183,10 +183,10 @@ describe('/api/openapi.json', () => {
   });
 });
 
-test('all of this made no site or plugin, and no job but scans of no sites', async () => {
+test('all of this made no site or plugin, and no job but those that find nothing to do', async () => {
   for (const list of ['sites', 'plugins']) {
     assert.deepEqual((await panel.ok('GET', `/api/${list}`)).items, [], list);
   }
   const { items } = await panel.ok('GET', '/api/jobs');
-  assert.deepEqual([...new Set(items.map(({ type }) => type))], ['wp.scanAll']);
+  assert.deepEqual([...new Set(items.map(({ type }) => type))].sort(), ['system.postUpdate', 'wp.scanAll']);
 });

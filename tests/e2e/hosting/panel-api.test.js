@@ -217,7 +217,7 @@ describe('errors', () => {
   const cases = [
     ['an unknown path', 'GET', '/api/nothing', '', 404, /\/api\/nothing/],
     ['a wrong method', 'PUT', '/api/sites/shop/restart', '', 404, /There is POST \/api\/sites\/:slug\/restart/],
-    ['a path of a feature that is not built', 'GET', '/api/servers', '', 404, /\/api\/servers/],
+    ['a path of a feature that is not built', 'GET', '/api/security', '', 404, /\/api\/security/],
     ['an unknown query field', 'GET', '/api/sites?colour=red', '', 400, /colour/],
     ['an unknown body field', 'POST', '/api/api-keys', { name: 'x', colour: 'red' }, 400, /colour/],
     ['a missing field', 'POST', '/api/api-keys', {}, 400, /name/],

@@ -18,6 +18,7 @@ const panelWide = [
       ({ path, method, needsSession }) =>
         (!needsSession && /^\/api\/(mcp|users)/.test(path)) ||
         /^\/api\/(settings|api-keys|schedules|backup-destinations|monitor\/servers)/.test(path) ||
+        /^\/api\/(servers|dns|system|mail\/(?!messages|stats))/.test(path) ||
         (method !== 'GET' && /^\/api\/(plugins|recipes|catalog)/.test(path)),
     )
     .map(({ name }) => name),
@@ -54,7 +55,7 @@ test('every endpoint answers for the other site’s things just as for things th
   const aimed = endpoints.filter(
     (endpoint) => pathOf(endpoint, otherIds) !== pathOf(endpoint) && !panelWide.includes(endpoint.name),
   );
-  assert.equal(aimed.length, 69);
+  assert.equal(aimed.length, 78);
   const anonymous = (answer) =>
     JSON.stringify(answer).replace(new RegExp(`${other.slug}|${absent.slug}|\\d+`, 'g'), '?');
   for (const endpoint of aimed) {

@@ -1,12 +1,12 @@
 // A network of the test's own, with machines on it. Importing this moves the process there, which needs root.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-import { cleanEnvironment } from '../../support/platen.js';
-import { root, start, succeed } from '../../support/process.js';
+import { binary, cleanEnvironment } from '../../support/platen.js';
+import { root, run, start, succeed } from '../../support/process.js';
 import { until } from '../../hosting/support/held-job.js';
 
 /** Where the test itself is, and with it the first server. */
@@ -117,6 +117,39 @@ export async function startMachine() {
   const machine = new Machine();
   await machine.boot();
   return machine;
+}
+
+/** Lets the holder of a key in to the test's own machine, on its loopback, with `platen` in the path. */
+export async function startOwnSshd(publicKey) {
+  const folder = mkdtempSync(join(tmpdir(), 'platen-sshd-'));
+  symlinkSync(binary, join(folder, 'platen'));
+  writeFileSync(join(folder, 'admitted'), publicKey);
+  await succeed('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', join(folder, 'key')]);
+  await succeed('sh', ['-c', 'mount -t tmpfs none /run && mkdir /run/sshd']);
+  const options = [
+    'ListenAddress=127.0.0.1',
+    'UsePAM=no',
+    'StrictModes=no',
+    `AuthorizedKeysFile=${folder}/admitted`,
+    `SetEnv=PATH=${folder}:/usr/bin`,
+  ];
+  const server = start('/usr/sbin/sshd', [
+    '-D',
+    '-e',
+    '-f',
+    '/dev/null',
+    '-h',
+    join(folder, 'key'),
+    ...options.map((option) => `-o${option}`),
+  ]);
+  await until('sshd listens', () => server.stderr.includes('listening'));
+  return {
+    async stop() {
+      await run('pkill', ['--parent', String(server.pid)]);
+      await server.stop();
+      rmSync(folder, { recursive: true });
+    },
+  };
 }
 
 /** Starts a machine, and has the panel set it up as `name`. It then has `id`, `devDomain` and `api`, its path. */

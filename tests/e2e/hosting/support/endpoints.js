@@ -263,7 +263,7 @@ export function pathOf({ path }, { slug = absent.slug, name = 'no-such-thing', .
     .replace(':slug', slug)
     .replace(':name', name)
     .replace(':input', name)
-    .replace(':domain', 'no-such-domain.test')
+    .replace(':domain', `${absent.slug}.test`)
     .replace(':serverId', absent.id)
     .replace(':queueId', 'NoSuchMessage')
     .replace(':chatId', '00000000-0000-4000-8000-000000000000')

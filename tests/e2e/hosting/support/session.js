@@ -1,9 +1,6 @@
 // A person's session, without a browser.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import { join } from 'node:path';
-
-import { succeed } from '../../support/process.js';
 
 export const password = 'tide & harbour 7';
 

@@ -100,9 +100,9 @@ function Senders({ servers, canPublish }: { servers: Sender[]; canPublish: boole
       <Table
         rows={servers}
         columns={{
-          Server: (server) => <span class="name">{server.serverName}</span>,
-          State: (server) => (
+          Server: (server) => (
             <>
+              <span class="name">{server.serverName}</span>{' '}
               <Status of={server.ok ? 'ok' : server.mode === 'none' ? 'off' : 'error'} />
               <small>{server.error ?? server.detail}</small>
             </>
