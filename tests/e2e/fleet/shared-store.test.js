@@ -12,6 +12,7 @@ import { newPlaten } from '../support/platen.js';
 import { startPostgres } from '../support/postgres.js';
 import { allJobsEnd, logOf } from '../hosting/support/components.js';
 import { until } from '../hosting/support/held-job.js';
+import { startStorage } from '../hosting/support/servers.js';
 import { newAccount } from '../hosting/support/session.js';
 import { startFirstServer, visitAt } from './support/fleet.js';
 
@@ -203,6 +204,29 @@ describe('a second Platen, with a data folder of its own', () => {
     await otherServer.stop();
     await panel.restart();
   });
+});
+
+it('recovers from its off-site backup into SQLite, and leaves the database and the other servers alone', async (t) => {
+  const storage = await startStorage('rclone');
+  const { PLATEN_DATA: ownFolder, ...env } = panel.platen.env;
+  const recovered = newPlaten({ env: { ...env, PLATEN_HOSTING_HTTP_PORT: '8080' } });
+  t.after(async () => (await recovered.cli(['down']), await recovered.stop(), storage.stop()));
+  const { id, crypt } = await panel.ok('POST', '/api/backup-destinations', { body: storage.destination });
+  await panel.job('POST', `${home.path}/backups`);
+  await allJobsEnd(panel);
+  await panel.ok('DELETE', `/api/backup-destinations/${id}`);
+  const file = join(ownFolder, 'destination.json');
+  writeFileSync(file, JSON.stringify(storage.destination));
+
+  const { code, stdout, stderr } = await recovered.cli(['recover', file, '--json'], { input: crypt.password });
+  assert.equal(code, 0, stderr);
+  assert.deepEqual(
+    JSON.parse(stdout).sites.map(({ siteSlug, status }) => [siteSlug, status]),
+    [['home', 'succeeded']],
+  );
+  assert.equal((await visitAt(ownAddress, 'http://home.first.agency.test:8080/')).status, 200);
+  assert.match((await recovered.cli(['api', 'GET', `${site.path}/files/content?path=second.txt`])).stdout, /Ebb/);
+  assert.equal((await panel.ok('GET', '/api/jobs', { query: { type: 'site.recover' } })).total, 0);
 });
 
 describe('a Platen that loses PostgreSQL', () => {

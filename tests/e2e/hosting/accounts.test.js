@@ -1,7 +1,5 @@
 // Accounts and sessions. Each person comes from an address of their own, as a proxy would tell it.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 
 import { URI } from 'otpauth';
@@ -61,10 +59,8 @@ describe('the first owner', () => {
     assert.deepEqual(await panel.ok('GET', '/api/auth/me'), { user: null, authVia: 'apiKey' });
   });
 
-  test('the store has an Argon2id hash, and neither the password nor the cookie', () => {
-    const stored = ['platen.db', 'platen.db-wal']
-      .map((name) => readFileSync(join(panel.dataDir, name), 'latin1'))
-      .join('');
+  test('the store has an Argon2id hash, and neither the password nor the cookie', async () => {
+    const stored = await panel.platen.storedText();
     assert.ok(stored.includes('$argon2id$'));
     for (const secret of [password, ...owner.cookies.values()]) assert.ok(!stored.includes(secret));
   });

@@ -39,7 +39,7 @@ const pluginsOf = async (site) =>
   Object.fromEntries((await panel.ok('GET', `${site.path}/wp/status`)).plugins.map((one) => [one.slug, one]));
 const scan = () => panel.job('POST', '/api/wp/scan');
 const ageAnswers = (hours) =>
-  panel.platen.sql(`UPDATE advisories SET answered_at = ${Date.now() - hours * 3_600_000} WHERE answer NOT NULL`);
+  panel.platen.sql(`UPDATE advisories SET answered_at = ${Date.now() - hours * 3_600_000} WHERE answer IS NOT NULL`);
 
 before(async () => {
   [directory, feed, external] = await Promise.all([

@@ -1,7 +1,6 @@
 // Traffic from Caddy's logs, samples of what is used, and alerts.
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
 import { jobOf, runSchedule } from './support/components.js';
@@ -225,7 +224,7 @@ describe('alerts', () => {
     const { alertWebhook } = (await panel.ok('GET', '/api/settings')).settings;
     assert.equal(alertWebhook, `${webhook.url}/•••`);
     await panel.ok('PUT', '/api/settings', { body: { alertWebhook } });
-    assert.ok(!readFileSync(join(panel.dataDir, 'platen.db-wal')).includes('secret-path'));
+    assert.ok(!(await panel.platen.storedText()).includes('secret-path'));
     assertRefused(
       await panel.api('PUT', '/api/settings', { body: { alertWebhook: 'hooks.example/a' } }),
       400,

@@ -58,10 +58,7 @@ describe('a destination', () => {
     );
     assert.deepEqual((await panel.ok('GET', '/api/backup-destinations')).items, [destination]);
     assert.equal((await panel.ok('POST', `${path}/passphrase`)).password, passphrase);
-    for (const file of ['platen.db', 'platen.db-wal']) {
-      for (const secret of [passphrase, storagePassword])
-        assert.ok(!readFileSync(join(panel.dataDir, file)).includes(secret));
-    }
+    for (const secret of [passphrase, storagePassword]) assert.ok(!(await panel.platen.storedText()).includes(secret));
     assert.equal((await panel.ok('POST', `${path}/test`)).ok, true);
   });
 

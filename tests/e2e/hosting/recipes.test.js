@@ -1,8 +1,6 @@
 // Recipes, their secrets and hooks, and their signed catalog.
 import assert from 'node:assert/strict';
 import { generateKeyPairSync, sign } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 
 import { allJobsEnd, jobOf, logOf } from './support/components.js';
@@ -100,8 +98,7 @@ describe('a local recipe', () => {
       [true, null],
       [true, null],
     ]);
-    for (const file of ['platen.db', 'platen.db-wal'])
-      assert.ok(!readFileSync(join(panel.dataDir, file)).includes(key));
+    assert.ok(!(await panel.platen.storedText()).includes(key));
     assertRefused(
       await panel.api('PUT', '/api/recipes/charts-pro/inputs/other', { body: { value: 'a' } }),
       404,

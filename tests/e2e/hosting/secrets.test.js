@@ -193,7 +193,7 @@ test('the audit log holds none', async () => {
 
 test('the store holds no password, key or sign-in token in the clear', async () => {
   const credentials = Object.keys(secrets).filter((name) => /Password|Key|Token|Header/.test(name));
-  assert.deepEqual(secretsIn(await panel.platen.sql('.dump'), credentials), []);
+  assert.deepEqual(secretsIn(await panel.platen.storedText(), credentials), []);
 });
 
 test('no log file of a service holds one', async () => {

@@ -1,5 +1,5 @@
 // The program under test, with a data folder of its own. Every method is async unless it says otherwise.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -41,6 +41,12 @@ class Platen {
     return (
       await succeed(client, args, { input, env: { ...cleanEnvironment(), PGOPTIONS: '-c search_path=platen' } })
     ).trim();
+  }
+
+  /** All that someone who took the store could read in it. */
+  async storedText() {
+    if (this.env.PLATEN_DATABASE_URL) return succeed('pg_dump', [this.env.PLATEN_DATABASE_URL]);
+    return ['platen.db', 'platen.db-wal'].map((name) => readFileSync(join(this.dataDir, name), 'utf8')).join('');
   }
 
   /** Starts `platen ARGS` and leaves it running, for a dialogue. Not async. See `start` in process.js. */
