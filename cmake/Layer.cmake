@@ -1,10 +1,12 @@
-# platen_layer(NAME [USES layer...] [LINKS library...])
+# platen_layer(NAME [SMALL] [USES layer...] [LINKS library...])
 #
 # Makes the folder src/NAME the library platen_NAME, and tests/NAME the program NAME_tests.
 # src/ itself is on no include path. Each layer publishes a folder that holds only a link to its own
 # sources, so including a header from a layer that is not among its USES fails the build.
+# A SMALL layer is mostly tables and waiting, and is optimised for size: much of the program's file is resident
+# even in a gateway that runs none of it.
 function(platen_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 layer SMALL "" "USES;LINKS")
   set(target platen_${name})
   set(published ${PROJECT_BINARY_DIR}/include/${target})
   file(MAKE_DIRECTORY ${published})
@@ -15,7 +17,10 @@ function(platen_layer name)
   add_library(${target} STATIC ${sources})
   target_include_directories(${target} PUBLIC ${published})
   target_link_libraries(${target} PUBLIC ${layer_USES} PRIVATE ${layer_LINKS})
-  if(NOT name STREQUAL "base")
+  if(layer_SMALL)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+    target_precompile_headers(${target} PRIVATE $<TARGET_PROPERTY:platen_base,PRECOMPILE_HEADERS>)
+  elseif(NOT name STREQUAL "base")
     target_precompile_headers(${target} REUSE_FROM platen_base)
   endif()
 

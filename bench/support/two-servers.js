@@ -64,9 +64,13 @@ try {
     'query',
     "INSERT INTO wp_postmeta (post_id, meta_key, meta_value) SELECT 2, concat('key', seq), repeat(md5(seq), 8) FROM seq_1_to_200000",
   );
-  const gaps = [];
-  for (const target of [north.id, 1, north.id])
-    gaps.push(await closedFor(panel, near, [ownAddress, north.publicIp], target));
+  const moveOnce = (target) => closedFor(panel, near, [ownAddress, north.publicIp], target);
+  const quiet = await moveOnce(north.id);
+  await near.write(
+    'wp-content/mu-plugins/meta.php',
+    "<?php add_action('comment_post', fn ($id) => update_post_meta(1, 'last', $id));",
+  );
+  const busy = await moveOnce(1);
   await panel.job('DELETE', near.path, { query: { finalBackup: false } });
 
   const home = await panel.createSite({ slug: 'home' });
@@ -81,7 +85,8 @@ try {
         unit: 'round trips',
         atMost: 2,
       }),
-      bounded('A moved site takes no comment for', { value: median(gaps), unit: 's', under: 10 }),
+      bounded('A moved site takes no comment for', { value: quiet, unit: 's', under: 10 }),
+      bounded('The same if each comment also writes to its largest table', { value: busy, unit: 's', under: 10 }),
     ]),
   );
 } finally {
