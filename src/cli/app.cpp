@@ -1,5 +1,6 @@
 #include "cli/app.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -92,8 +93,8 @@ gate::Caller App::local_caller(const std::string& name, access::Level level, con
 
 std::filesystem::path default_data_folder() {
   const auto data = from_environment("XDG_DATA_HOME");
-  const auto own = data.is_absolute() ? data / "platen" : from_environment("HOME") / ".local/share/platen";
-  const std::filesystem::path packaged = hosting::Server().folder;
+  auto own = data.is_absolute() ? data / "platen" : from_environment("HOME") / ".local/share/platen";
+  std::filesystem::path packaged = hosting::Server().folder;
   if (geteuid() == 0 && !std::filesystem::exists(own) && std::filesystem::exists(packaged)) return packaged;
   if (own.is_absolute()) return own;
   throw Error(400, "There is no home folder to keep data in.", "Name a folder with --data or PLATEN_DATA.");

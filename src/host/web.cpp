@@ -11,8 +11,6 @@
 namespace platen::host {
 namespace {
 
-namespace fs = std::filesystem;
-
 void load(const Machine& machine, const Path& socket, const std::string& config, bool anew) {
   const SocketPath socket_path(socket);
   http::Outgoing request{.method = "POST",

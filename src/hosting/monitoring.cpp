@@ -1,5 +1,7 @@
 #include "hosting/monitoring.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>

@@ -1,5 +1,7 @@
 #include "hosting/outside.h"
 
+#include <fmt/format.h>
+
 #include "base/files.h"
 
 namespace platen::hosting {

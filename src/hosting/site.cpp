@@ -1,5 +1,6 @@
 #include "hosting/site.h"
 
+#include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
 namespace platen::hosting {

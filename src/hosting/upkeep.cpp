@@ -1,5 +1,7 @@
 #include "hosting/upkeep.h"
 
+#include <fmt/format.h>
+
 #include "base/version.h"
 #include "host/assets.h"
 #include "hosting/addresses.h"

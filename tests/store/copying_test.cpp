@@ -1,5 +1,7 @@
 #include "store/copying.h"
 
+#include <fmt/format.h>
+
 #include "support/stores.h"
 
 namespace platen::store {

@@ -124,8 +124,8 @@ Object wildcard_of(const Platform& platform, const Server& server) {
 }
 
 std::string point_dev_domain(const Platform& platform, const Server& server) {
-  const std::string to_do = fmt::format("In DNS, *.{} must lead to {}.", server.dev_domain,
-                                        server.public_ip.empty() ? server.name : server.public_ip);
+  std::string to_do = fmt::format("In DNS, *.{} must lead to {}.", server.dev_domain,
+                                  server.public_ip.empty() ? server.name : server.public_ip);
   if (server.dns_provider.empty()) return to_do;
   try {
     Cloudflare dns(platform);

@@ -1,5 +1,6 @@
 #include "hosting/mail/log.h"
 
+#include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
 #include <map>

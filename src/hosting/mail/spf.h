@@ -2,6 +2,8 @@
 
 // SPF, as RFC 7208 has it, without macros and the mechanisms ptr and exists.
 
+#include <functional>
+
 #include "hosting/dns/lookup.h"
 
 namespace platen::hosting {
