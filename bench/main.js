@@ -19,6 +19,7 @@ import { servers } from './servers.js';
 import { start } from './start.js';
 import { table } from './support/figures.js';
 import { Stage } from './support/stage.js';
+import { tasks } from './tasks.js';
 import { tools } from './tools.js';
 import { traffic } from './traffic.js';
 import { transfer } from './transfer.js';
@@ -28,7 +29,7 @@ import { waits } from './waits.js';
 // `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
 const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
 const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, dashboard, fleet, paging, servers };
-const benchmarks = { ...gateway, ...hosting };
+const benchmarks = { ...gateway, ...hosting, tasks };
 
 const asked = process.argv.slice(2);
 if (asked.some((name) => !Object.hasOwn(benchmarks, name))) {

@@ -18,6 +18,7 @@ fleet_packages=(
 )
 packaging_packages=(dpkg-dev file)
 test_packages=(libgtest-dev libgmock-dev sqlite3 postgresql-15 tzdata wrk)
+fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)
 lint_packages=(clang-tidy-19 clang-format-19 shellcheck php8.2-cli php8.2-xml php-codesniffer)
 
 # These often come from outside apt, and Debian's package would then clash with the user's own.
@@ -31,7 +32,7 @@ is_installed() {
 }
 
 # install_packages GROUP...: the groups are build, site, hosting (which includes site), browser, servers (for
-# hosted sites to talk to in tests), fleet (what the tests of many servers add), packaging, test and lint.
+# hosted sites to talk to in tests), fleet (what the tests of many servers add), packaging, test, fuzz and lint.
 install_packages() {
   local group package wanted=() missing=()
   command -v apt-get >/dev/null || die "This script needs Debian 12."
@@ -45,6 +46,7 @@ install_packages() {
       fleet) wanted+=("${fleet_packages[@]}") ;;
       packaging) wanted+=("${packaging_packages[@]}") ;;
       test) wanted+=("${test_packages[@]}") ;;
+      fuzz) wanted+=("${fuzz_packages[@]}") ;;
       lint) wanted+=("${lint_packages[@]}") ;;
       *) die "There is no group of packages named $group." ;;
     esac

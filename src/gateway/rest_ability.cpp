@@ -7,6 +7,7 @@
 #include "changes/state.h"
 #include "gate/masking.h"
 #include "gateway/fields.h"
+#include "gateway/loose_input.h"
 
 namespace platen::gateway {
 namespace {
@@ -67,6 +68,7 @@ Request request_for(const Ability& ability, Call& call) {
   }
 
   if (request.method == "GET") refuse_unknown(ability, call, request, undeclared);
+  tighten(call, request.route, input);
   if (request.method == "DELETE") {
     for (const auto& name : undeclared) {
       input.erase(name);

@@ -1,4 +1,5 @@
 // The three tools through which every ability is found, read and called.
+#include "base/ranking.h"
 #include "gateway/caller_tools.h"
 #include "gateway/portable_schema.h"
 #include "gateway/result.h"
@@ -50,21 +51,38 @@ std::string ability_name(const Object& arguments) {
   return name;
 }
 
+std::string words_of(const Ability& ability) {
+  return ability.hyphen_name() + "\n" + ability.label + "\n" + ability.description;
+}
+
 Array filtered(const std::vector<SharedAbility>& abilities, const Object& filters) {
   const Strings words = split(fold(text_of(at(filters, "search"))), " \t");
   std::string prefix = replace_all(text_of(at(filters, "name_prefix")), "/", "-");
   prefix.erase(prefix.find_last_not_of('-') + 1);
   Array rows;
   for (const auto& ability : abilities) {
-    const std::string& name = ability->hyphen_name();
-    if (!name.starts_with(prefix) && !ability->group.starts_with(prefix)) continue;
-    const std::string text =
-        words.empty() ? "" : fold(name + "\n" + ability->label + "\n" + ability->description);
+    if (!ability->hyphen_name().starts_with(prefix) && !ability->group.starts_with(prefix)) continue;
+    const std::string text = words.empty() ? "" : fold(words_of(*ability));
     if (std::ranges::all_of(words, [&](const auto& word) { return contains(text, word); })) {
       rows.emplace_back(ability->summary());
     }
   }
   return rows;
+}
+
+/// A search that finds nothing says what comes closest, which spares the next guess.
+Answer listing(const std::vector<SharedAbility>& abilities, const Object& filters) {
+  Answer answer{.message = filtered(abilities, filters)};
+  if (!is_blank(answer.message) || !filters.contains("search")) return answer;
+  Strings texts;
+  for (const auto& ability : abilities) texts.push_back(words_of(*ability));
+  Object closest;
+  for (const auto index : closest_texts(text_of(at(filters, "search")), texts, 4)) {
+    closest[abilities[index]->hyphen_name()] = abilities[index]->description;
+  }
+  answer.beside = {{"closest", closest},
+                   {"hint", "What no ability does, a route may: blu-list-api-functions."}};
+  return answer;
 }
 
 Answer list_abilities(Call& call, Object& filters) {
@@ -75,13 +93,15 @@ Answer list_abilities(Call& call, Object& filters) {
     call.site();  // A wrong name is an error, where a site that is down is not.
     try {
       Array rows = filtered(catalog.all(sites::Age::recent), filters);
-      return {.message = rows.empty() ? filtered(catalog.all(sites::Age::fresh), filters) : std::move(rows)};
+      return rows.empty() ? listing(catalog.all(sites::Age::fresh), filters)
+                          : Answer{.message = std::move(rows)};
     } catch (const Error& error) {
       why = error.sentences();
     }
   }
-  return {.message = filtered(catalog.common(), filters),
-          .beside = {{"note", "Abilities of WooCommerce and other plugins are not listed. " + why}}};
+  Answer answer = listing(catalog.common(), filters);
+  answer.beside["note"] = "Abilities of WooCommerce and other plugins are not listed. " + why;
+  return answer;
 }
 
 Answer get_schema(Call& call, Object& arguments) {

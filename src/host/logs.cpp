@@ -1,13 +1,11 @@
 #include "host/logs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <fstream>
 #include <ranges>
 
-#include "base/clock.h"
 #include "base/files.h"
+#include "host/access_log.h"
 #include "host/actions.h"
 #include "host/supervisor.h"
 
@@ -17,18 +15,9 @@ namespace {
 constexpr std::streamoff bytes_read = 10 * megabyte;
 constexpr std::size_t longest_line = 4000;
 
-/// Caddy's JSON takes ten times the tokens.
 std::string access_line(const std::string& json) {
-  const Json entry = try_parse_json(json).value_or(nullptr);
-  if (!at(entry, "ts").is_number()) return "";
-  const Json& request = at(entry, "request");
-  const auto milliseconds = [&](const char* name) {
-    return static_cast<Millis>(at(entry, name).to_number<double>() * 1000);
-  };
-  return fmt::format("{} {} {} {} {} {}B {}ms", format_time(milliseconds("ts")),
-                     text_of(at(request, "remote_ip")), text_of(at(request, "method")),
-                     text_of(at(request, "uri")), text_of(at(entry, "status")), text_of(at(entry, "size")),
-                     milliseconds("duration"));
+  const auto request = read_access_line(json);
+  return request ? request->summary() : "";
 }
 
 /// Takes {kind: php or access, lines, search}, and gives the lines.
@@ -63,10 +52,6 @@ Strings last_lines(const std::vector<Path>& files, std::size_t count,
   }
   std::ranges::reverse(found);
   return found;
-}
-
-Path access_log(const Machine& machine, const std::string& slug) {
-  return machine.logs() / "access" / slug / "access.log";
 }
 
 std::vector<Path> php_logs(const Machine& machine, const SiteFolder& site) {

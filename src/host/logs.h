@@ -13,8 +13,6 @@ namespace platen::host {
 Strings last_lines(const std::vector<Path>& files, std::size_t count,
                    const std::function<std::string(const std::string&)>& shown = {});
 
-Path access_log(const Machine& machine, const std::string& slug);
-
 /// Those of the site's PHP, oldest first.
 std::vector<Path> php_logs(const Machine& machine, const SiteFolder& site);
 

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "base/pattern.h"
+#include "host/access_log.h"
 #include "host/actions.h"
 #include "host/assets.h"
 #include "host/database.h"
 #include "host/limits.h"
-#include "host/logs.h"
 #include "host/page_cache.h"
 #include "host/sandbox.h"
 #include "host/system_calls.h"

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/secrets.h"
+#include "host/access_log.h"
 #include "host/actions.h"
-#include "host/logs.h"
 
 namespace platen::host {
 namespace {
@@ -37,28 +37,19 @@ class Countries {
 
 /// [time, address, country, method, path, status, bytes, microseconds, isHtml, referrer, agent], or null.
 Json request_in(const std::string& line, const Countries& countries) {
-  const Json entry = try_parse_json(line).value_or(nullptr);
-  if (!at(entry, "ts").is_number() || !at(entry, "duration").is_number() || is_blank(at(entry, "user_id"))) {
-    return nullptr;
-  }
-  const auto scaled = [&](const char* name, double factor) {
-    return static_cast<std::int64_t>(at(entry, name).to_number<double>() * factor);
-  };
-  const Json& request = at(entry, "request");
-  const std::string address = text_of(at(request, "remote_ip"));
-  const std::string uri = text_of(at(request, "uri"));
-  // See note_for_log().
-  const std::string note = text_of(at(entry, "user_id")) + "  ";
+  const auto request = read_access_line(line);
+  if (!request || request->note.empty()) return nullptr;
+  const std::string note = request->note + "  ";
   const auto first = note.find(' ');
   const auto second = note.find(' ', first + 1);
-  return Array{scaled("ts", 1e3),
-               address,
-               countries.of(address),
-               at(request, "method"),
-               shorten(uri.substr(0, uri.find('?')), 200),
-               at(entry, "status"),
-               at(entry, "size"),
-               scaled("duration", 1e6),
+  return Array{request->time,
+               request->address,
+               countries.of(request->address),
+               request->method,
+               shorten(request->uri.substr(0, request->uri.find('?')), 200),
+               request->status,
+               request->bytes,
+               request->microseconds,
                first > 0,
                shorten(lower(note.substr(first + 1, second - first - 1)), 100),
                shorten(trim(note.substr(second + 1)), 300)};

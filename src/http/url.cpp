@@ -43,7 +43,9 @@ std::optional<Url> read(std::initializer_list<std::string_view> texts) {
           .path = part(CURLUPART_PATH),
           .query = part(CURLUPART_QUERY),
           .has_login = !part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()};
-  if (url.host.empty() || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
+  // libcurl has decoded the host once, and would do so again when it is asked for.
+  static const Pattern plain_host(R"([a-z0-9._-]+|\[[0-9a-f:.]+\])");
+  if (!plain_host.matches(url.host) || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
   return url;
 }
 

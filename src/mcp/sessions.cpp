@@ -1,6 +1,8 @@
 #include "mcp/sessions.h"
 
 #include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
 #include "base/secrets.h"
 
 namespace platen::mcp {
@@ -18,17 +20,18 @@ std::string Sessions::open(const std::string& owner) {
 }
 
 bool Sessions::use(const std::string& id, const std::string& owner) {
-  // Most requests follow one in the same session, and then there is nothing new to write down.
-  if (database_.number(
-          "SELECT 1 FROM sessions AS s WHERE id = $1 AND owner = $2 AND used_at > $3 AND NOT EXISTS (SELECT "
-          "1 FROM sessions WHERE owner = $2 AND id <> $1 AND used_at >= s.used_at)",
-          {id, owner, now() - 1000})) {
-    return true;
+  const auto is_news = database_.number(
+      "SELECT used_at <= $3 OR EXISTS (SELECT 1 FROM sessions WHERE owner = $2 AND id <> $1 AND used_at >= "
+      "s.used_at) FROM sessions AS s WHERE id = $1 AND owner = $2 AND used_at >= $4",
+      {id, owner, now() - 1000, now() - millis(idle_limit)});
+  // Most requests follow one in the same session, and then there is nothing to write down.
+  if (is_news != 1) return is_news.has_value();
+  try {
+    database_.run("UPDATE sessions SET used_at = $2 WHERE id = $1", {id, now()});
+  } catch (const Error& error) {
+    log_warning("A session's use could not be noted: " + error.sentences());
   }
-  return database_
-      .number("UPDATE sessions SET used_at = $3 WHERE id = $1 AND owner = $2 AND used_at >= $4 RETURNING 1",
-              {id, owner, now(), now() - millis(idle_limit)})
-      .has_value();
+  return true;
 }
 
 void Sessions::close(const std::string& id, const std::string& owner) {

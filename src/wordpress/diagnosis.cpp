@@ -134,6 +134,9 @@ std::string next_step(const Reply& failure) {
     return "This kind of item has no trash. Pass force: true to delete it.";
   }
   if (code == "term_exists") return "Use the existing term, whose id is in data.";
+  if (contains(dump(at(failure.body, "data", "details")), "rest_invalid_date")) {
+    return "Give a date with its time, such as 2027-01-31T09:00:00.";
+  }
   if (code.starts_with("rest_upload")) return "Check the file's type and size against what the site allows.";
   if (failure.status == 401) return "WordPress did not accept the credentials. `platen doctor` says why.";
   if (failure.status == 403) {

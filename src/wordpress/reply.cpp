@@ -14,6 +14,12 @@ bool is_wordpress_error(const Json& body) {
          body.get_object().contains("data");
 }
 
+/// A plugin may put any number there.
+int status_in(const Json& value) {
+  const auto status = integer_of(value).value_or(0);
+  return status >= 200 && status <= 599 ? static_cast<int>(status) : 500;
+}
+
 struct Found {
   Json value;
   std::size_t start = 0;
@@ -100,7 +106,7 @@ std::optional<Reply> read_reply(const http::Response& response) {
   }
   reply.headers_lost = !says_json && response.status == 200;
   if (reply.headers_lost && is_wordpress_error(reply.body)) {
-    reply.status = static_cast<int>(integer_of(at(reply.body, "data", "status")).value_or(500));
+    reply.status = status_in(at(reply.body, "data", "status"));
   }
   // WordPress's own last words are a page like any other, in JSON. They can hold a stack trace.
   const bool is_down = reply.status == 503 || contains(response.body, "database connection");
@@ -118,7 +124,7 @@ std::optional<Reply> open_envelope(Reply envelope) {
     return envelope.headers_lost && envelope.ok() ? std::nullopt : std::optional(std::move(envelope));
   }
   const Json& headers = at(envelope.body, "headers");
-  Reply reply{.status = static_cast<int>(*status),
+  Reply reply{.status = status_in(*status),
               .total = integer_of(at(headers, "X-WP-Total")),
               .pages = integer_of(at(headers, "X-WP-TotalPages")),
               .noisy = envelope.noisy};

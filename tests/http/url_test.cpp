@@ -11,6 +11,12 @@ TEST(Url, NormalisesWhatItParses) {
   EXPECT_FALSE(Url::parse("file:///etc/hostname"));
 }
 
+TEST(Url, RefusesAHostThatWouldBeReadAgainAsAnother) {
+  EXPECT_FALSE(Url::parse("http://%2531%2532%2537.0.0.1/"));
+  EXPECT_EQ(Url::parse("http://%65xample.test/")->host, "example.test");
+  EXPECT_EQ(Url::parse("http://Bücher.test/")->host, "xn--bcher-kva.test");
+}
+
 TEST(Url, KnowsLoopbackFromItsLookalikes) {
   for (const char* host : {"localhost", "shop.localhost", "127.0.0.2", "[::1]"}) {
     EXPECT_TRUE(Url::parse(std::string("http://") + host)->is_loopback()) << host;

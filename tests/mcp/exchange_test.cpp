@@ -24,6 +24,15 @@ TEST(Exchange, AnswersAFaultWithoutItsDetails) {
             object(R"({"code": -32603, "message": "Internal error: Handler error occurred"})"));
 }
 
+TEST(Exchange, NamesAFailureThatHasACause) {
+  InFlight in_flight;
+  const auto admit = [](const Message& /*request*/) { throw Error(503, "The disk is full.", "Free some."); };
+  const Reply reply =
+      Exchange(R"({"jsonrpc": "2.0", "id": 1, "method": "ping"})", in_flight, "").run(BrokenTools(), {admit});
+  EXPECT_EQ(reply.http_status, 503);
+  EXPECT_EQ(at(*reply.body, "error", "message"), "The disk is full. Free some.");
+}
+
 TEST(Exchange, IsCancelledOnlyFromItsOwnScope) {
   const auto answered = [](const std::string& scope) {
     InFlight in_flight;

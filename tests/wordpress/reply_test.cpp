@@ -49,5 +49,14 @@ TEST(Reply, RecoversAStatusThatWarningsDisplaced) {
   EXPECT_TRUE(reply->headers_lost);
 }
 
+TEST(Reply, TakesAStatusThatHttpLacksForAFailure) {
+  for (const std::string status : {"0", "-404", "806", "4294967496"}) {
+    const std::string failure =
+        R"(Warning: x {"code": "a", "message": "No.", "data": {"status": )" + status + "}}";
+    EXPECT_EQ(reply_to(failure, "text/html")->status, 500) << status;
+    EXPECT_EQ(open_envelope(*reply_to(R"({"body": {}, "status": )" + status + "}"))->status, 500) << status;
+  }
+}
+
 }  // namespace
 }  // namespace platen::wordpress

@@ -133,8 +133,8 @@ void add_api_abilities(Abilities& abilities) {
       .name = "blu/list-api-functions",
       .group = "blu-api",
       .label = "List API Functions",
-      .description =
-          "Find REST routes for what no ability covers: comments, menus, plugins and more. Filter it.",
+      .description = "Find REST routes for what no ability covers: comments, menus, plugins, coupons and "
+                     "more. Filter it.",
       .effect = Effect::read,
       .capability = "edit_posts",
       .properties = R"({

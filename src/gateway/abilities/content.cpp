@@ -67,8 +67,8 @@ void add_content_abilities(Abilities& abilities) {
       .name = "platen/edit-content",
       .group = "platen-content",
       .label = "Edit Content",
-      .description = "Change part of a post, page, template or custom item, by find and replace or by block "
-                     "path. The rest stays as it is.",
+      .description = "Change some text or blocks of a post, page, template or custom item, such as a typo, "
+                     "by find and replace or by block path. The rest stays as it is.",
       .effect = Effect::update,
       .capability = "edit_posts",
       .properties =

@@ -229,7 +229,8 @@ void add_custom_type_abilities(Abilities& abilities) {
       .name = "blu/cpt-search",
       .group = "blu-cpt",
       .label = "Search Custom Post Type Items",
-      .description = "Find items of any post type, templates and patterns included.",
+      .description = "Find items of any post type, such as patterns, templates, the header and footer "
+                     "(wp_template_part) and navigation menus (wp_navigation).",
       .effect = Effect::read,
       .capability = "edit_posts",
       .properties = properties_of({type_property, search_property, R"({

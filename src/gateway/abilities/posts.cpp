@@ -30,7 +30,8 @@ void add_type(Abilities& abilities, const PostType& type) {
       .name = fmt::format("blu/{}-search", plural),
       .group = group,
       .label = fmt::format("Search {}s", type.label),
-      .description = fmt::format("Find or list {}, drafts included.", plural),
+      .description =
+          fmt::format("Find or list {}, drafts included. blu-get-{} reads one.", plural, type.noun),
       .effect = Effect::read,
       .capability = editing,
       .properties = properties_of(
@@ -96,7 +97,8 @@ void add_post_abilities(Abilities& abilities) {
   add_type(abilities, {.noun = "post",
                        .label = "Post",
                        .properties = text_properties,
-                       .more_fields = "categories, tags, date, slug, featured_media, meta"});
+                       .more_fields = "categories and tags (names or ids), date (to schedule it), slug, "
+                                      "featured_media (an image's id), meta"});
   add_type(abilities,
            {.noun = "page",
             .label = "Page",

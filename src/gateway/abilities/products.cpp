@@ -131,7 +131,8 @@ void add_product_abilities(Abilities& abilities) {
       .name = "blu/wc-update-product",
       .group = "blu-wc-products",
       .label = "Update WooCommerce Product",
-      .description = "Change a product's price, stock, text or terms. Terms are added to those it has.",
+      .description =
+          "Change a product's price, sale price, stock, text or terms. Terms are added to those it has.",
       .effect = Effect::update,
       .capability = "edit_products",
       .properties = properties_of(

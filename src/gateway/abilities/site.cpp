@@ -140,7 +140,8 @@ void add_site_abilities(Abilities& abilities) {
       .name = "blu/update-general-settings",
       .group = "blu-settings",
       .label = "Update General Settings",
-      .description = "Change the site's title, tagline, time zone and other settings.",
+      .description =
+          "Change the site's title, description (tagline), time zone, front page and other settings.",
       .effect = Effect::update,
       .capability = "manage_options",
       .properties = R"({

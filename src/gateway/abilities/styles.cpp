@@ -53,6 +53,35 @@ Answer get_active_styles(const Ability& /*ability*/, Call& call) {
   return {.message = std::move(styles)};
 }
 
+/// The theme's list, or WordPress's if it has none, and the user's own. A later one overrides an earlier
+/// slug.
+Array presets_in(const Json& lists, const Strings& fields) {
+  Object by_slug;
+  for (const char* origin : {is_blank(at(lists, "theme")) ? "default" : "theme", "custom"}) {
+    for (const Json& preset : items_of(at(lists, origin))) {
+      Json& known = by_slug[text_of(at(preset, "slug"))];
+      known = merge_styles(known, pick(members_of(preset), fields), nullptr);
+    }
+  }
+  return array_from(by_slug, [](const auto& member) { return member.value(); });
+}
+
+Answer get_design(const Ability& /*ability*/, Call& call) {
+  const ActiveTheme theme = active_theme(call);
+  if (!theme.styles_id) throw Error(404, "No active global styles found.", needs_block_theme);
+  const Json own = theme.own_styles(call);
+  const Json changed = call.site().rest().get(theme.record_route());
+  const auto in_effect = [&](const char* tree) {
+    return merge_styles(at(own, tree), members_of(at(changed, tree)), nullptr);
+  };
+  const Json settings = in_effect("settings");
+  return {.message = Object{
+              {"palette", presets_in(at(settings, "color", "palette"), {"slug", "color", "name"})},
+              {"fontFamilies", presets_in(at(settings, "typography", "fontFamilies"), {"slug", "name"})},
+              {"fontSizes", presets_in(at(settings, "typography", "fontSizes"), {"slug", "size"})},
+              {"styles", pick(members_of(in_effect("styles")), {"color", "typography"})}}};
+}
+
 Answer update_styles(const Ability& ability, Call& call) {
   Object sent;
   Array ignored;
@@ -136,7 +165,7 @@ void add_style_abilities(Abilities& abilities) {
       .name = "blu/get-active-global-styles",
       .group = "blu-global-styles",
       .label = "Get Active Global Styles",
-      .description = "Read the styles in effect: the theme's, with the user's over them.",
+      .description = "Read every style in effect, each block's too. Long: try platen-get-design.",
       .effect = Effect::read,
       .capability = "edit_theme_options",
       .closed = true,
@@ -151,6 +180,16 @@ void add_style_abilities(Abilities& abilities) {
       .capability = "edit_theme_options",
       .closed = true,
       .handler = get_active_id,
+  });
+  abilities.push_back({
+      .name = "platen/get-design",
+      .group = "platen-design",
+      .label = "Get Design",
+      .description = "Read the color palette, the fonts and the page's own styles, before a redesign.",
+      .effect = Effect::read,
+      .capability = "edit_theme_options",
+      .closed = true,
+      .handler = get_design,
   });
   abilities.push_back({
       .name = "blu/get-active-theme",

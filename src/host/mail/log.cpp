@@ -93,7 +93,7 @@ Json mail::event_in(const std::string& line, Millis present) {
     return Object{{"time", parse_integer(parts->at(0)).value_or(present)},
                   {"siteId", parse_integer(parts->at(1)).value_or(0)},
                   {"queueId", parts->at(2)},
-                  {"status", parts->at(3)},
+                  {"status", lower(parts->at(3))},
                   {"sender", parts->at(4) == "-" ? "" : parts->at(4)},
                   {"recipient", lower(parts->at(5))},
                   {"detail", parts->at(6)}};
@@ -102,7 +102,7 @@ Json mail::event_in(const std::string& line, Millis present) {
     return Object{{"time", time_of(parts->at(0), present)},
                   {"queueId", parts->at(1)},
                   {"recipient", lower(parts->at(parts->at(3).empty() ? 2 : 3))},
-                  {"status", parts->at(4)},
+                  {"status", lower(parts->at(4))},
                   {"detail", shorten(parts->at(5), 500)}};
   }
   if (const auto parts = expired.groups(line)) {

@@ -298,7 +298,8 @@ Declarations schedule_operations() {
        .returns = "{schedule}",
        .handler = [](Call& call) { return answer_with(call, schedule_of(call)); }},
       {.endpoint = "POST /api/schedules",
-       .summary = "Schedule updates, backups, commands and more, once or again and again.",
+       .summary = "Schedule updates, backups, commands and more, once or again and again. GET "
+                  "/api/schedules/actions lists each action.",
        .level = Level::manage,
        .tool = Tool::dangerous,
        .body = inputs(),

@@ -1,6 +1,7 @@
 // The API's reference for assistants, from the table of operations.
 #include <fmt/format.h>
 
+#include "base/ranking.h"
 #include "panel/failure.h"
 #include "panel/tools/handlers.h"
 
@@ -146,24 +147,47 @@ Object describe_endpoint(const std::string& typed, access::Level level) {
   return entry;
 }
 
-Object search(const std::string& group, const Strings& words, access::Level level) {
+std::string words_of(const Operation& operation) {
+  return lower(join({operation.endpoint, operation.summary, operation.describe_inputs()}, " "));
+}
+
+/// For a query that finds nothing: the endpoints and the example that have some of its words.
+Object closest_to(const std::string& query, const std::vector<const Operation*>& candidates,
+                  access::Level level) {
+  Strings texts;
+  for (const Operation* operation : candidates) texts.push_back(words_of(*operation));
+  Object answer{{"closest", array_from(closest_texts(query, texts, 3), [&](std::size_t index) {
+                   return entry_of(*candidates[index], level);
+                 })}};
+  const Object examples = examples_for(level);
+  // Nearly every example is about a site.
+  const Strings titles = keys_of(examples);
+  for (const auto index : closest_texts(replace_all(query, "site", ""), titles, 1)) {
+    answer["workflows"] = pick(examples, {titles[index]});
+  }
+  return answer;
+}
+
+Object search(const std::string& group, const std::string& query, access::Level level) {
   if (!group.empty() && !groups().contains(group)) {
     return {
         {"error", fmt::format("There is no group {}. There are {}.", group, join(keys_of(groups()), ", "))}};
   }
+  const Strings words = split(query, " ,");
+  std::vector<const Operation*> candidates;
   Array matches;
   for (const Operation& operation : operations()) {
-    const std::string text =
-        lower(join({operation.endpoint, operation.summary, operation.describe_inputs()}, " "));
-    const bool fits =
-        std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); });
-    if (fits && is_reachable(operation) && (group.empty() || group == operation.group)) {
+    if (!is_reachable(operation) || (!group.empty() && group != operation.group)) continue;
+    candidates.push_back(&operation);
+    const std::string text = words_of(operation);
+    if (std::ranges::all_of(words, [&](const std::string& word) { return contains(text, word); })) {
       matches.emplace_back(entry_of(operation, level));
     }
   }
   Object answer;
   if (!group.empty()) answer["group"] = group;
-  answer["matches"] = std::move(matches);
+  answer["matches"] = matches;
+  if (matches.empty()) assign(answer, closest_to(query, candidates, level));
   return answer;
 }
 
@@ -172,9 +196,9 @@ Object search(const std::string& group, const Strings& words, access::Level leve
 Object answer_docs(const ToolCall& call) {
   const std::string endpoint = trim(call.text("endpoint"));
   const std::string group = lower(trim(call.text("group")));
-  const Strings words = split(lower(call.text("query")), " ,");
+  const std::string query = trim(lower(call.text("query")), " ,");
   if (!endpoint.empty()) return describe_endpoint(endpoint, call.caller.level);
-  return group.empty() && words.empty() ? overview(call.caller) : search(group, words, call.caller.level);
+  return group.empty() && query.empty() ? overview(call.caller) : search(group, query, call.caller.level);
 }
 
 }  // namespace platen::panel

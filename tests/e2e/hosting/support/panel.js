@@ -153,14 +153,16 @@ class Panel {
 /**
  * Starts `platen serve`, offline and with no sites. Call `stop()` when done.
  *
- * @param {{env?: object, user?: boolean, port?: number, command?: string[]}} [options] With `user`, nothing runs as
- *   root. `port` is that of the sites, and `command` what starts Platen.
+ * @param {{env?: object, user?: boolean, port?: number, command?: string[], prepare?: Function}} [options] With
+ *   `user`, nothing runs as root. `port` is that of the sites, and `command` what starts Platen. `prepare` is given
+ *   the panel while its data folder is still empty.
  * @returns {Promise<Panel>}
  */
-export async function startPanel({ env, user = false, port, command } = {}) {
+export async function startPanel({ env, user = false, port, command, prepare } = {}) {
   const ordinaryUser = user && process.getuid() === 0 ? new OrdinaryUser() : null;
   const panel = new Panel({ env, port: port ?? (await freePort()), user: ordinaryUser, command });
   try {
+    await prepare?.(panel);
     panel.token = await panel.key({ name: 'tests', access: 'full' });
     panel.server = await panel.platen.serve();
     panel.url = panel.server.url;

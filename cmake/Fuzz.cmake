@@ -1,0 +1,30 @@
+# platen_fuzzer(NAME layer...)
+#
+# Makes tests/fuzz/NAME.cpp the program fuzz_NAME. With PLATEN_FUZZ that is a fuzzer, for scripts/fuzz. Otherwise it
+# only examines the files that it is given, and a test gives it its samples.
+function(platen_fuzzer name)
+  set(folder ${PROJECT_SOURCE_DIR}/tests/fuzz)
+  list(TRANSFORM ARGN PREPEND platen_)
+  add_executable(fuzz_${name} ${folder}/${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_main ${ARGN})
+  target_precompile_headers(fuzz_${name} REUSE_FROM platen_base)
+  if(NOT PLATEN_FUZZ)
+    file(GLOB samples CONFIGURE_DEPENDS ${folder}/samples/${name}/*)
+    add_test(NAME FuzzSamples.${name} COMMAND fuzz_${name} ${samples})
+  endif()
+endfunction()
+
+add_library(fuzz_main OBJECT ${PROJECT_SOURCE_DIR}/tests/fuzz/main.cpp)
+target_include_directories(fuzz_main PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(fuzz_main PUBLIC platen_base)
+if(PLATEN_FUZZ)
+  target_compile_definitions(fuzz_main PRIVATE PLATEN_FUZZ)
+  target_link_options(fuzz_main PUBLIC -fsanitize=fuzzer)
+endif()
+
+platen_fuzzer(blocks content)
+platen_fuzzer(cron jobs)
+platen_fuzzer(json_rpc mcp)
+platen_fuzzer(log_lines host)
+platen_fuzzer(replies wordpress)
+platen_fuzzer(routes host wordpress)
