@@ -9,6 +9,7 @@ import { dashboard } from './dashboard.js';
 import { edit } from './edit.js';
 import { fleet } from './fleet.js';
 import { inventory } from './inventory.js';
+import { limits } from './limits.js';
 import { load } from './load.js';
 import { memory } from './memory.js';
 import { paging } from './paging.js';
@@ -20,6 +21,7 @@ import { start } from './start.js';
 import { table } from './support/figures.js';
 import { Stage } from './support/stage.js';
 import { tasks } from './tasks.js';
+import { tenfold } from './tenfold.js';
 import { tools } from './tools.js';
 import { traffic } from './traffic.js';
 import { transfer } from './transfer.js';
@@ -29,7 +31,7 @@ import { waits } from './waits.js';
 // `products` is the last of these because it leaves WooCommerce active, which slows every request to the site.
 const gateway = { search, tools, catalog, start, memory, load, edit, update, parse, products };
 const hosting = { creation, backup, waits, transfer, cache, inventory, traffic, dashboard, fleet, paging, servers };
-const benchmarks = { ...gateway, ...hosting, tasks };
+const benchmarks = { ...gateway, ...hosting, tasks, limits, tenfold };
 
 const asked = process.argv.slice(2);
 if (asked.some((name) => !Object.hasOwn(benchmarks, name))) {

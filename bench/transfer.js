@@ -1,30 +1,14 @@
 // The memory that the largest upload and its download take.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 
 import { bounded } from './support/figures.js';
-import { familyOf, peakMemory } from './support/processes.js';
+import { peakDuring } from './support/hosting.js';
 
 const gibibytes = 2;
 const size = gibibytes * 2 ** 30;
 const pieceBytes = 8 * 2 ** 20;
 const path = 'film.bin';
-
-/** The most that a fresh `platen serve` and the processes that it runs hold together during `work`. */
-async function peakDuring(panel, work) {
-  await panel.restart();
-  const services = new Set(familyOf(Number(readFileSync(join(panel.dataDir, 'hosting/supervisor.pid'), 'utf8'))));
-  let peak = 0;
-  const sample = () => {
-    peak = Math.max(peak, peakMemory(familyOf(panel.server.pid).filter((pid) => !services.has(pid))));
-  };
-  const sampler = setInterval(sample, 5);
-  await work().finally(() => clearInterval(sampler));
-  sample();
-  return peak;
-}
 
 export async function transfer(stage) {
   const panel = await stage.panel();

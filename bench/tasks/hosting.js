@@ -50,7 +50,7 @@ export const hostingTasks = {
     await talk.docs('schedule nightly updates');
     await talk.api('get', 'GET /api/schedules/actions');
     const body = { name: 'Nightly updates', action: 'wp.update', target: { kind: 'all' }, cron: '30 3 * * *' };
-    const { nextRunAt } = await talk.api('dangerous', 'POST /api/schedules', { body });
-    assert.equal(new Date(nextRunAt).getHours(), 3);
+    const { schedule } = await talk.api('dangerous', 'POST /api/schedules', { body });
+    assert.equal(new Date(schedule.nextRunAt).getHours(), 3);
   },
 };

@@ -29,10 +29,11 @@ Object Printed::describe() const {
 Printed run_in_site(const Platform& platform, const Site& site, const Object& command, const Source& input,
                     const Cancelled& cancelled) {
   Printed printed;
-  const Streams streams{input, append_to(printed.output, megabyte), append_to(printed.errors, megabyte),
-                        cancelled};
+  const Streams streams{input, append_to(printed.output, megabyte + 1),
+                        append_to(printed.errors, megabyte + 1), cancelled};
   printed.exit_code = integer_of(platform.on(site).call("site.run", site.on_host(command), streams)).value();
-  printed.truncated = std::max(printed.output.size(), printed.errors.size()) == megabyte;
+  printed.truncated = std::max(printed.output.size(), printed.errors.size()) > megabyte;
+  for (std::string* text : {&printed.output, &printed.errors}) text->resize(std::min(text->size(), megabyte));
   return printed;
 }
 

@@ -14,7 +14,7 @@ http::Outgoing request_to(const Site& site, const http::Url& url, const Cancelle
   http::Outgoing request{.url = url,
                          .via = site.address.via,
                          .visitor_password = site.address.visitor_password,
-                         .max_bytes = megabyte,
+                         .max_bytes = megabyte + 1,  // The last byte tells that there is more.
                          .clips = true,
                          .timeout = std::chrono::seconds(30),
                          .cancelled = cancelled};
@@ -33,7 +33,9 @@ bool is_up(const std::optional<http::Response>& page) {
   return page && (page->status < 400 || page->status == 401 || page->status == 403);
 }
 
-Object describe(const http::Response& response, Millis duration) {
+Object describe(http::Response response, Millis duration) {
+  const bool truncated = response.body.size() > megabyte;
+  if (truncated) response.body.resize(megabyte);
   Object headers;
   for (const auto& field : response.headers.fields) {
     headers[lower(field.first)] = response.headers.get(field.first);
@@ -46,7 +48,7 @@ Object describe(const http::Response& response, Millis duration) {
           {"contentType", or_null(type)},
           {"headers", headers},
           {"body", json.value_or(Json(valid_utf8(response.body)))},
-          {"truncated", response.body.size() >= megabyte},
+          {"truncated", truncated},
           {"sizeBytes", response.body.size()},
           {"durationMs", duration},
           {"error", nullptr}};

@@ -182,9 +182,15 @@ Response Client::send(const Outgoing& request) {
   if (code == CURLE_OK) read_status_and_headers(handle.get(), transfer.response);
   curl_easy_reset(handle.get());
   if (code != CURLE_OK) {
+    const Kind kind = transfer.stopped.value_or(kind_of(code));
+    if (kind == Kind::too_large) {
+      const bool is_round = request.max_bytes % megabyte == 0;
+      throw Failure(kind, transfer.sent,
+                    is_round ? fmt::format("{} MB", request.max_bytes / megabyte)
+                             : fmt::format("{} bytes", request.max_bytes));
+    }
     const bool explained = detail[0] != '\0' && transfer.stopped != Kind::broken;
-    throw Failure(transfer.stopped.value_or(kind_of(code)), transfer.sent,
-                  explained ? detail.data() : "the connection closed without a reply");
+    throw Failure(kind, transfer.sent, explained ? detail.data() : "the connection closed without a reply");
   }
   return_handle(pool, std::move(handle));
   return std::move(transfer.response);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/json_size.h"
 #include "base/log.h"
 #include "mcp/methods.h"
 
@@ -14,6 +15,10 @@ Reply failure(const RpcError& error, const Json& id) {
 }
 
 Json parse(std::string_view text) {
+  if (has_too_many_values(text)) {
+    throw RpcError(413, Code::invalid_request,
+                   fmt::format("Invalid Request: A message may hold {}", most_json_values));
+  }
   Json value;
   try {
     value = parse_json(text);

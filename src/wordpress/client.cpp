@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/json_size.h"
 #include "base/secrets.h"
 #include "wordpress/diagnosis.h"
 
@@ -134,6 +135,9 @@ Client::Attempt Client::attempt(const Request& request, bool plain_routes, bool 
       if (hop == http::max_redirects) throw redirect_loop(*next);
       outgoing.url = *next;
       result.response = http_.send(outgoing);
+    }
+    if (has_too_many_values(result.response.body)) {
+      throw http::Failure(http::Failure::Kind::too_large, true, std::string(most_json_values));
     }
     result.reply = read_reply(result.response);
     if (result.reply && envelope) result.reply = open_envelope(std::move(*result.reply));

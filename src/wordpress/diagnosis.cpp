@@ -44,7 +44,7 @@ Error explain(const http::Failure& failure, const http::Url& asked) {
       return {504, fmt::format("{} timed out: it did not answer in time.", origin),
               "Try again. If the site is always this slow, ask for less or raise sites.timeout_seconds."};
     case Kind::too_large:
-      return fault(fmt::format("The reply from {} is over the size limit.", origin),
+      return fault(fmt::format("The reply from {} is over the limit of {}.", origin, failure.what()),
                    "Ask for less, with per_page or _fields, or use a smaller file.");
     case Kind::not_public:
       return {400, fmt::format("{} is not a public address, or redirects to one that is not.", asked.host),

@@ -112,6 +112,15 @@ describe('the size and shape of a request', () => {
   });
 });
 
+test('a message of too many values is refused before it is parsed', async () => {
+  const { session } = await serve();
+  const pingOf = (count) => request(1, 'ping', { a: Array(count).fill(0) });
+  const refused = await session.send(pingOf(2_000_000));
+  assert.equal(refused.status, 413);
+  assert.match(refused.body.error.message, /2,000,000 JSON values/);
+  assert.deepEqual((await session.send(pingOf(1_999_990))).body.result, {});
+});
+
 describe('slow clients', { concurrency: true }, () => {
   let server, session;
   before(async () => ({ server, session } = await serve({ PLATEN_LIMITS_REQUEST_SECONDS: '1' })));

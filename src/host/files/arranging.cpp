@@ -80,6 +80,9 @@ Json change_mode(const Object& arguments, const Streams& /*streams*/) {
   return plan.finish(fmt::format("set the mode of {} to {}", path, mode), path);
 }
 
+/// Each is a step of the plan, and takes some 8 KB of memory on its way. A new folder is one.
+constexpr std::size_t max_merged_entries = 50'000;
+
 /// Plans for what is at `staged` to be at `path`. Folders that are there already keep their other entries.
 void merge(Plan& plan, const Path& staged, const Path& path, bool overwrite) {
   if (fs::is_directory(staged) && fs::is_directory(path)) {
@@ -90,6 +93,9 @@ void merge(Plan& plan, const Path& staged, const Path& path, bool overwrite) {
   } else if (is_there(path) && (!overwrite || fs::is_directory(fs::symlink_status(path)))) {
     throw Error(409, fmt::format("{} exists already, so nothing was unpacked.", path.string()),
                 "Unpack into another folder, or pass overwrite: true to replace files.");
+  } else if (plan.size() == max_merged_entries) {
+    throw Error(400, "Over 50,000 of the zip's entries go into folders that exist, so nothing was unpacked.",
+                "Unpack it into a new folder, with to, and move that into place.");
   } else {
     plan.exchange(path, staged);
   }

@@ -17,6 +17,7 @@ class Plan {
  public:
   explicit Plan(const Object& arguments);
 
+  std::size_t size() const { return steps_.size(); }
   /// A free path in the keep.
   std::string new_slot();
   /// Throws a 403 Error unless the site's user may change what is at `path`.
