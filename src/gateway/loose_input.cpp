@@ -22,11 +22,12 @@ constexpr std::array term_inputs{
     TermInput{"/wp/v2/posts", "tags", "/wp/v2/tags", true},
     TermInput{"/wc/v3/products", "category", "/wc/v3/products/categories", false},
     TermInput{"/wc/v3/products", "tag", "/wc/v3/products/tags", false},
+    TermInput{"/wc/v3/products", "brand", "/wc/v3/products/brands", false},
     TermInput{"/wc/v3/products", "shipping_class", "/wc/v3/products/shipping_classes", false},
 };
 
 std::int64_t term_named(gate::Call& call, const TermInput& input, const std::string& name) {
-  // WordPress stores "&" in a name as an entity, and searches what is stored.
+  // It searches names and slugs as they are stored, where "&" is an entity.
   const Object query{
       {"search", name.substr(0, name.find('&'))}, {"_fields", "id,name,slug,parent"}, {"per_page", 100}};
   const Json found = call.site().rest().get(input.terms, query);

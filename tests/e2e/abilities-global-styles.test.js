@@ -54,6 +54,16 @@ describe('reading', () => {
     assert.deepEqual(message, { ...theme.styles, color: { ...theme.styles.color, text: '#111111' } });
   });
 
+  test('platen-get-design gives the presets in effect, each once', async () => {
+    const [first, ...others] = theme.settings.color.palette.theme.map(({ slug, color, name }) => ({ slug, color, name }));
+    await update({ settings: { color: { palette: [{ slug: first.slug, color: '#123456' }, colour('sea')] } } });
+    await update(text('#111111'));
+    const { palette, fontFamilies, styles } = (await succeed('platen-get-design')).message;
+    assert.deepEqual(palette, [{ ...first, color: '#123456' }, ...others, colour('sea')]);
+    assert.equal(fontFamilies[0].slug, themeFont);
+    assert.deepEqual(styles.color, { ...theme.styles.color, text: '#111111' });
+  });
+
   test('with no styles from the theme or the user, there are no active styles', async (t) => {
     const php = `add_filter('rest_post_dispatch', function ($response, $server, $request) {
       if (str_contains($request->get_route(), '/global-styles/themes/')) $response->set_data(['styles' => []]);

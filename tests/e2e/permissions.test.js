@@ -91,6 +91,7 @@ const abilities = [
   ['blu-update-global-styles', 'administrator', 'writes', { styles: { color: { text: 'red' } }, dry_run: true }],
   ['blu-get-active-global-styles', 'administrator', 'reads'],
   ['blu-get-active-global-styles-id', 'administrator', 'reads'],
+  ['platen-get-design', 'administrator', 'reads'],
   ['blu-get-active-theme', 'administrator', 'reads'],
   ['blu-list-api-functions', 'contributor', 'reads', { search: 'tags' }],
   ['blu-get-function-details', 'contributor', 'reads', { route: '/wp/v2/tags', method: 'GET' }],

@@ -107,6 +107,13 @@ describe('finding products', () => {
     assert.deepEqual(await message('blu-wc-products-search', { search: 'lamp', page: 9 }), []);
   });
 
+  test("a search takes a category's name, and refuses one that is unknown", async () => {
+    const { id } = await shop.add('/products/categories', { name: 'Lanterns' });
+    await shop.rest('PUT', lamps[0].route, { categories: [{ id }] });
+    assert.deepEqual(ids(await message('blu-wc-products-search', { category: 'lanterns' })), [lamps[0].id]);
+    await shop.unwritten(400, 'blu-wc-products-search', { category: 'Candles' });
+  });
+
   test('a list of ten is at most a tenth of the whole reply', async () => {
     const rows = await message('blu-wc-products-search', { search: 'lamp' });
     assertHas(rows[0], { status: 'publish', price: '5', description: undefined, _links: undefined });

@@ -90,6 +90,26 @@ Json relocate(const Platform& platform, jobs::Run& run) {
   return Object{{"path", path}};
 }
 
+/// Waits until the server answers, and no earlier attempt of the job is at work there. False if the job is
+/// stopped.
+bool await_server(const Platform& platform, jobs::Run& run, std::int64_t server_id) {
+  // A recovery is not interrupted by a request to cancel, but this wait may be.
+  const auto is_stopped = [&] {
+    return run.cancelled()() || platform.jobs.find(run.job().id).value().cancel_requested;
+  };
+  for (;; std::this_thread::sleep_for(1s)) {
+    try {
+      if (platform.servers.probe(server_id)) {
+        platform.on(server_id).call("job.clear", {{"job", run.job().id}});
+        return true;
+      }
+    } catch (const Error& error) {
+      if (!is_unreachable(error)) throw;
+    }
+    if (is_stopped()) return false;
+  }
+}
+
 }  // namespace
 
 Array check_server(const Platform& platform, const Server& server) {
@@ -209,24 +229,6 @@ std::vector<jobs::Job> follow_release(const Platform& platform) {
   }
   reconcile_server(platform, first_server, "Apply a new release or new settings");
   return queued;
-}
-
-bool await_server(const Platform& platform, jobs::Run& run, std::int64_t server_id) {
-  // A recovery is not interrupted by a request to cancel, but this wait may be.
-  const auto is_stopped = [&] {
-    return run.cancelled()() || platform.jobs.find(run.job().id).value().cancel_requested;
-  };
-  for (;; std::this_thread::sleep_for(1s)) {
-    try {
-      if (platform.servers.probe(server_id)) {
-        platform.on(server_id).call("job.clear", {{"job", run.job().id}});
-        return true;
-      }
-    } catch (const Error& error) {
-      if (!is_unreachable(error)) throw;
-    }
-    if (is_stopped()) return false;
-  }
 }
 
 jobs::Workplaces workplaces(const Platform& platform) {

@@ -31,10 +31,6 @@ void reconcile_readdressed(const Platform& platform, std::int64_t server_id);
 /// sites.
 std::vector<jobs::Job> follow_release(const Platform& platform);
 
-/// Waits until the server answers, and no earlier attempt of the job is at work there. False if the job is
-/// stopped.
-bool await_server(const Platform& platform, jobs::Run& run, std::int64_t server_id);
-
 jobs::Workplaces workplaces(const Platform& platform);
 
 }  // namespace platen::hosting

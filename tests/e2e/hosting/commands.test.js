@@ -222,3 +222,11 @@ test('WP-CLI that is still running after 55 seconds is ended, and answered with 
   assertRefused(await overdue.answer, 504, /async/);
   await until('the process has ended', () => overdue.count() === 0);
 });
+
+test("WP-CLI's output is whole up to 1 MiB, and cut past it", async () => {
+  for (const more of [0, 1]) {
+    const body = { args: ['eval', `echo str_repeat('a', ${2 ** 20 + more});`], checkpoint: false };
+    const { stdout, truncated = false } = await panel.ok('POST', `${site.path}/wp/cli`, { body });
+    assert.deepEqual([stdout.length, truncated], [2 ** 20, more === 1]);
+  }
+});

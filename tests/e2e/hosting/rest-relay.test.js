@@ -17,6 +17,7 @@ const routes = `
       'secure' => is_ssl(), 'user' => get_current_user_id(),
     ]);
     $add('large', fn () => str_repeat('a', 3_000_000));
+    $add('full', fn () => str_repeat('a', 1024 * 1024 - 2));
     $add('away', fn () => new WP_REST_Response(null, 302, ['Location' => rest_url('test/v1/echo')]));
   });`;
 
@@ -86,6 +87,7 @@ test('a redirect is reported, not followed', async () => {
 test('a reply is cut at 1 MiB', async () => {
   const { status, truncated, body } = await relay({ route: 'test/v1/large' });
   assert.deepEqual([status, truncated, body.length], [200, true, 1024 * 1024]);
+  assert.equal((await relay({ route: 'test/v1/full' })).truncated, false);
 });
 
 test('as a job, it logs the reply and keeps the password to itself', async () => {

@@ -151,6 +151,12 @@ describe('POST /mcp', () => {
 
 describe('wpl7_api_docs', () => {
   const docs = (args = {}) => client.tool('wpl7_api_docs', args);
+
+  test('a query that finds nothing gives the closest endpoints, and an example', async () => {
+    const { matches, closest } = await docs({ query: 'clear the cache' });
+    assert.deepEqual([matches, closest[0].endpoint], [[], 'DELETE /api/sites/:slug/cache']);
+    assert.deepEqual(Object.keys((await docs({ query: 'why is my site down' })).workflows), ['find why a site is down']);
+  });
   const found = async (args) => (await docs(args)).matches.map(({ endpoint }) => endpoint);
 
   test('bare, it gives the overview', async () => {
