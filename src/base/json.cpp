@@ -2,6 +2,7 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <boost/json/stream_parser.hpp>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -12,10 +13,22 @@
 namespace platen {
 namespace {
 
+boost::json::parse_options options() {
+  boost::json::parse_options limited;
+  limited.max_depth = max_json_depth;
+  return limited;
+}
+
 Json parse(std::string_view text, boost::json::error_code& error) {
-  boost::json::parse_options options;
-  options.max_depth = max_json_depth;
-  return boost::json::parse(without_bom(text), error, {}, options);
+  return boost::json::parse(without_bom(text), error, {}, options());
+}
+
+/// Where the reading stops. The text there is not quoted, as it may be a secret.
+std::string place_of_fault(std::string_view text) {
+  boost::json::error_code error;
+  const auto read = text.substr(0, boost::json::stream_parser({}, options()).write_some(text, error));
+  return fmt::format("line {}, column {}", std::ranges::count(read, '\n') + 1,
+                     count_characters(read.substr(read.rfind('\n') + 1)) + 1);
 }
 
 bool has_fraction(const Json& value) {
@@ -82,7 +95,9 @@ Json parse_json(std::string_view text) {
     throw Error(400, fmt::format("The JSON is nested more than {} levels deep.", max_json_depth),
                 "Send a flatter value.");
   }
-  if (error) throw Error(400, fmt::format("The text is not JSON: {}.", error.message()));
+  if (error)
+    throw Error(400, fmt::format("The text is not JSON: {} at {}.", error.message(),
+                                 place_of_fault(without_bom(text))));
   return value;
 }
 

@@ -19,6 +19,13 @@ TEST(Json, RefusesNestingPastTheLimit) {
   EXPECT_THAT(error_from([&] { parse_json(nested(max_json_depth + 1)); }), testing::HasSubstr("128 levels"));
 }
 
+TEST(Json, SaysWhereItIsBroken) {
+  EXPECT_EQ(error_from([] { parse_json("{\r\n  \"é\": [1,]\r\n}"); }),
+            "400 The text is not JSON: syntax error at line 2, column 11.");
+  EXPECT_THAT(error_from([] { parse_json("\xEF\xBB\xBF{“a”: 1}"); }),
+              testing::HasSubstr("line 1, column 2."));
+}
+
 TEST(Json, ReadsMissingAndMistypedPartsAsEmpty) {
   const Json value = parse_json(R"({"a": {"b": "5"}, "none": []})");
   EXPECT_EQ(integer_of(at(value, "a", "b")), 5);

@@ -52,6 +52,20 @@ void check_step(const Json& step, const Object& values) {
   }
 }
 
+/// Such as ".hooks.verify[0].args".
+std::string first_difference(const Json& given, const Json& conformed) {
+  for (const auto& [key, member] : members_of(given)) {
+    const Json& other = at(conformed, key);
+    if (member != other || !members_of(conformed).contains(key))
+      return "." + std::string(key) + first_difference(member, other);
+  }
+  for (std::size_t index = 0; index < std::min(items_of(given).size(), items_of(conformed).size()); ++index) {
+    if (given.at(index) != conformed.at(index))
+      return fmt::format("[{}]{}", index, first_difference(given.at(index), conformed.at(index)));
+  }
+  return "";
+}
+
 }  // namespace
 
 const Strings& hook_names() {
@@ -65,7 +79,8 @@ void check_recipe(const Object& recipe) {
     throw Error(400, "The recipe is not valid: " + *reason);
   }
   if (conformed != recipe) {
-    throw Error(400, "The recipe has a value of the wrong type, such as text for a list or for true.");
+    throw Error(400, fmt::format("In the recipe, {} has the wrong type, such as text for a list or for true.",
+                                 first_difference(recipe, conformed).substr(1)));
   }
 
   Object values{{"plugin", ""}, {"url", ""}, {"oldUrl", ""}, {"newUrl", ""}};

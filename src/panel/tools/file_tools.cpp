@@ -125,6 +125,7 @@ Object answer_read(const ToolCall& call) {
   Object answer{{"site", call.text("site")}, {"path", call.text("path")}, {"sizeBytes", bytes.size()}};
   if (!is_text(bytes)) {
     answer["binary"] = true;
+    answer["note"] = "It is not UTF-8. If it is text in another encoding, iconv in a shell line converts it.";
     return answer;
   }
   const TextFile file(bytes);

@@ -89,6 +89,7 @@ describe('reading', () => {
     for (const content of ['a\0b', Buffer.from('café', 'latin1'), Buffer.from(`${bom}tide`, 'utf16le')]) {
       const answer = succeeded(await read(fileOf(content)));
       assert.deepEqual([answer.binary, answer.text ?? null, answer.etag], [true, null, undefined]);
+      assert.match(answer.note, /not UTF-8.*iconv/);
     }
   });
 

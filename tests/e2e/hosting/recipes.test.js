@@ -193,7 +193,7 @@ describe('a local recipe', () => {
     'an input that it does not declare': [step({ args: ['{{inputs.kye}}'] }), /no \{\{inputs\.kye\}\}/],
     'a step without its code': [step({ run: 'php' }), /needs code/],
     'a broken expectation': [step({ expect: '(' }), /no regular expression/],
-    'a line for a list of words': [step({ args: 'a b' }), /wrong type/],
+    'a line for a list of words': [step({ args: 'a b' }), /\[0\]\.args has the wrong type/],
   };
   for (const [name, [fields, message]] of Object.entries(refused)) {
     test(`is refused with ${name}`, async () =>
