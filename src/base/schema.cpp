@@ -6,6 +6,8 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
+#include <cmath>
+
 #include "base/pattern.h"
 #include "base/text.h"
 
@@ -117,6 +119,8 @@ std::string explain(const valijson::ValidationResults::Error& error, const Json&
 void coerce(const Json& schema, Json& value) {
   const std::string type = text_of(at(schema, "type"));
   if (value.is_string() && type != "string" && !type.empty()) coerce_text(type, value);
+  // 1e999 is infinite, and Boost reads 0e999 as not a number, which would pass any bound.
+  if (value.is_double() && !std::isfinite(value.get_double())) value = nullptr;
   if (value.is_number()) {
     const auto whole = integer_of(value);
     if (type == "string") value = text_of(value);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace platen::host {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr double most_seconds = 1e10;
 
 std::optional<std::int64_t> scaled(const Json& seconds, double factor) {
-  if (!seconds.is_number()) return std::nullopt;
+  if (!seconds.is_number() || !std::isfinite(seconds.to_number<double>())) return std::nullopt;
   return static_cast<std::int64_t>(std::clamp(seconds.to_number<double>(), 0.0, most_seconds) * factor);
 }
 

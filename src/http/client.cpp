@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <netdb.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/version.h"
@@ -13,7 +14,11 @@ namespace {
 
 using Kind = Failure::Kind;
 
-constexpr std::size_t idle_handles_per_origin = 8;
+/// Each holds three descriptors, so their number must not grow with that of the sites.
+constexpr std::size_t most_idle_handles = 64;
+constexpr std::ptrdiff_t idle_handles_per_origin = 8;
+/// After that libcurl would not use the connection again.
+constexpr std::chrono::seconds longest_idle{118};
 constexpr long connect_seconds = 10;
 
 /// One request under way, which libcurl's callbacks fill in.
@@ -212,17 +217,22 @@ Response Client::download(Outgoing request, const std::string& trusted, int redi
 
 Client::Handle Client::take_handle(const std::string& origin) {
   const std::scoped_lock lock(mutex_);
-  auto& handles = idle_[origin];
-  if (handles.empty()) return {curl_easy_init(), &curl_easy_cleanup};
-  Handle handle = std::move(handles.back());
-  handles.pop_back();
+  const auto idle = std::ranges::find(idle_, origin, &Idle::origin);
+  if (idle == idle_.end()) return {curl_easy_init(), &curl_easy_cleanup};
+  Handle handle = std::move(idle->handle);
+  idle_.erase(idle);
   return handle;
 }
 
 void Client::return_handle(const std::string& origin, Handle handle) {
+  const auto moment = std::chrono::steady_clock::now();
+  std::list<Idle> closing;  // Once the lock is released.
   const std::scoped_lock lock(mutex_);
-  auto& handles = idle_[origin];
-  if (handles.size() < idle_handles_per_origin) handles.push_back(std::move(handle));
+  if (std::ranges::count(idle_, origin, &Idle::origin) == idle_handles_per_origin) return;
+  idle_.push_front({origin, std::move(handle), moment});
+  while (idle_.size() > most_idle_handles || moment - idle_.back().since > longest_idle) {
+    closing.splice(closing.end(), idle_, std::prev(idle_.end()));
+  }
 }
 
 std::optional<Url> redirect_target(const Url& asked, const Response& response) {

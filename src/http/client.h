@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <map>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -77,6 +77,11 @@ class Client {
 
  private:
   using Handle = std::unique_ptr<void, void (*)(void*)>;
+  struct Idle {
+    std::string origin;
+    Handle handle;
+    std::chrono::steady_clock::time_point since;
+  };
 
   Handle take_handle(const std::string& origin);
   void return_handle(const std::string& origin, Handle handle);
@@ -84,7 +89,7 @@ class Client {
   const Settings& settings_;
   Tunnels tunnels_;
   std::mutex mutex_;
-  std::map<std::string, std::vector<Handle>> idle_;
+  std::list<Idle> idle_;  ///< The last to be used comes first.
 };
 
 /// Where a 3xx reply leads.

@@ -17,7 +17,7 @@ namespace {
 using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
 
 /// Reads each text relative to the one before it.
-std::optional<Url> read(std::initializer_list<std::string_view> texts) {
+std::optional<Url> read_once(std::initializer_list<std::string_view> texts) {
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts(curl_url(), &curl_url_cleanup);
   for (const auto text : texts) {
     if (text.find('\0') != std::string_view::npos ||
@@ -43,10 +43,15 @@ std::optional<Url> read(std::initializer_list<std::string_view> texts) {
           .path = part(CURLUPART_PATH),
           .query = part(CURLUPART_QUERY),
           .has_login = !part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()};
-  // libcurl has decoded the host once, and would do so again when it is asked for.
-  static const Pattern plain_host(R"([a-z0-9._-]+|\[[0-9a-f:.]+\])");
-  if (!plain_host.matches(url.host) || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
+  if (url.host.empty() || (url.scheme != "http" && url.scheme != "https")) return std::nullopt;
   return url;
+}
+
+/// libcurl reads the address again when it is asked for, and must not then find another host in it.
+std::optional<Url> read(std::initializer_list<std::string_view> texts) {
+  auto url = read_once(texts);
+  const auto again = url ? read_once({url->origin()}) : std::nullopt;
+  return again && again->origin() == url->origin() ? url : std::nullopt;
 }
 
 using Address = std::array<unsigned char, 16>;

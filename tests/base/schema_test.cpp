@@ -48,5 +48,13 @@ TEST(Schema, MatchesAPatternAgainstLongText) {
   EXPECT_EQ(schema().conform(input), "name must have at most 3 characters.");
 }
 
+TEST(Schema, RefusesANumberThatIsNotFinite) {
+  const Schema schema(object(R"({"properties": {"cores": {"type": "number", "minimum": 1, "maximum": 8}}})"));
+  for (const char* text : {R"({"cores": 0e9995})", R"({"cores": "0e9995"})", R"({"cores": 1e999})"}) {
+    Object input = object(text);
+    EXPECT_EQ(schema.conform(input), "cores must be of type number.") << text;
+  }
+}
+
 }  // namespace
 }  // namespace platen

@@ -13,6 +13,7 @@ TEST(Url, NormalisesWhatItParses) {
 
 TEST(Url, RefusesAHostThatWouldBeReadAgainAsAnother) {
   EXPECT_FALSE(Url::parse("http://%2531%2532%2537.0.0.1/"));
+  EXPECT_FALSE(Url::parse("http://12%37.1/"));
   EXPECT_EQ(Url::parse("http://%65xample.test/")->host, "example.test");
   EXPECT_EQ(Url::parse("http://Bücher.test/")->host, "xn--bcher-kva.test");
 }

@@ -19,7 +19,7 @@ export class Tally {
         this.#failures,
         `${name}: ${error.message
           .split('\n')[0]
-          .replace(/(?<![\d.])(?![45]\d\d\b)\d+/g, 'N')
+          .replace(/(?<!answered |Code":|\d)\d+/g, 'N')
           .slice(0, 300)}`,
       );
       return undefined;
