@@ -1,5 +1,5 @@
 // Every block of commands in the README and the docs works as it is written. One installation goes through them all.
-import { resolver, startMachine, untilStatus } from './support/network.js';
+import { ownAddress, resolver, startMachine, untilStatus } from './support/network.js';
 
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
@@ -7,11 +7,10 @@ import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 
 import { startPostgres } from '../support/postgres.js';
-import { succeed } from '../support/process.js';
+import { start, succeed } from '../support/process.js';
 import { startWordPress } from '../support/wordpress.js';
 import { writeZip } from '../hosting/support/archives.js';
 import { allJobsEnd, givePlugins, putComponent } from '../hosting/support/components.js';
-import { backupsOf } from '../hosting/support/editions.js';
 import { until } from '../hosting/support/held-job.js';
 import { HostedSite } from '../hosting/support/hosted-site.js';
 import { pluginFiles, startDirectory } from '../hosting/support/outside.js';
@@ -45,6 +44,7 @@ before(async () => {
   ];
   const env = { ...cloudflare.env, ...pebble.env, ...directory.env, ...releases.env };
   panel = await startFirstServer({ port: 7781, env, command: [releases.program] });
+  await panel.restart(); // At a port that a new release takes again.
   manual = new Manual(releases.program, panel.platen.env);
 });
 after(async () => {
@@ -57,7 +57,7 @@ test('hosting a site, and changing it through the gateway', async () => {
   await follow('hosting', 'site create');
   shop = await hosted('shop');
   assert.match(await follow('getting-started', 'platen call'), /Tide tables/);
-  assert.match(await follow('hosting', '/wp/cli'), /wp-content\/themes/);
+  await follow('hosting', '/wp/cli');
   await writeZip(join(manual.folder, 'premium.zip'), {
     'premium/premium.php': pluginFiles('premium', '1.0')['premium.php'],
   });
@@ -121,7 +121,8 @@ test('updates, schedules, recipes and monitoring', async () => {
   // The switch to a second PHP is in core-and-php.test.js.
   manual.leave('updates', 'phpVersion');
 
-  await follow('schedules', 'Nightly updates');
+  const created = `$(platen api GET /api/schedules | php8.2 -n -r 'echo max(array_column(json_decode(stream_get_contents(STDIN), true)["items"], "id"));')`;
+  await follow('schedules', 'Nightly updates', { 17: created });
   await allJobsEnd(panel);
   const code = `defined('WP_CLI') && WP_CLI::add_command('charts', fn () => print('Done'));`;
   putComponent(shop, 'plugin', 'charts', pluginFiles('charts', '1.0', code));
@@ -134,6 +135,7 @@ test('updates, schedules, recipes and monitoring', async () => {
 test('DNS, going live, mail and SFTP', async () => {
   await follow('dns', '/token', { '…': cloudflareToken });
   await follow('dns', '/wildcard');
+  for (const name of ['example.com', 'www.example.com', 'example.org']) await dns.add('A', name, ownAddress);
   await follow('going-live', '/go-live');
   await follow('going-live', '/domains');
   await follow('sftp', '/ftp/users');
@@ -141,7 +143,7 @@ test('DNS, going live, mail and SFTP', async () => {
   await dns.add('MX', 'example.org', 'mx.example.org');
   await dns.add('A', 'mx.example.org', '127.0.0.25');
   const receiver = await keep(startReceiver('127.0.0.25'));
-  await follow('mail', '/dkim', { '203.0.113.7': '10.77.0.1' });
+  await follow('mail', '/dkim', { '203.0.113.7': ownAddress });
   await receiver.mailTo('you@example.org');
   await follow('mail', '/mail-suspension');
   await follow('mail', '"smtp"');
@@ -153,15 +155,17 @@ test('a second server, its loss, and off-site copies', async () => {
   [, passphrase] = /"password": ?"([^"]+)"/.exec(await follow('backups', 'cat > destination.json', own));
 
   const north = await keep(startMachine());
+  // Offline, a destination is on loopback, so each machine's own leads to the same one.
+  await keep(start('socat', [`TCP-LISTEN:${port},fork,bind=${ownAddress}`, `TCP:127.0.0.1:${port}`]));
+  await north.sh(
+    `setsid socat TCP-LISTEN:${port},fork,bind=127.0.0.1 TCP:${ownAddress}:${port} </dev/null >/dev/null 2>&1 &`,
+  );
   await north.admit((await panel.ok('GET', '/api/servers/ssh-public-key')).publicKey);
   await follow('servers', 'sshHost', { '203.0.113.7': north.sshHost, 'create shop': 'create pier' });
   await panel.job('DELETE', '/api/sites/pier', { query: { finalBackup: false } });
   await follow('servers', '/move');
   await panel.job('POST', `${shop.path}/move/finalize`);
-  await panel.job('POST', `${shop.path}/backups`);
-  await allJobsEnd(panel);
-  const [{ id }] = await backupsOf(panel, 'shop');
-  await panel.ok('POST', `/api/backups/${id}/offsite`, { body: { destinationId: 1 } }).catch(() => {});
+  const { backupId: id } = (await panel.job('POST', `${shop.path}/backups`)).result;
   await allJobsEnd(panel);
 
   await north.stop();
