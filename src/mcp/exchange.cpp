@@ -122,7 +122,7 @@ Reply Exchange::answer_one(Request request, const Tools& tools, const Hooks& hoo
   } catch (const RpcError& error) {
     return failure(error, id);
   } catch (const Error& error) {
-    return failure(RpcError(error.status(), Code::internal_error, error.sentences()), id);
+    return failure(RpcError(503, Code::internal_error, error.sentences()), id);
   } catch (const std::exception& fault) {
     log_error(fmt::format("An MCP request failed: {}", fault.what()));
     return failure(RpcError(500, Code::internal_error, "Internal error: Handler error occurred"), id);

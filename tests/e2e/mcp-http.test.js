@@ -204,12 +204,13 @@ describe('messages', () => {
     );
   });
 
-  test('an internal fault is 500 without details, and the next request works', async () => {
+  test('a store that fails is 503 with the cause, and the next request works', async () => {
     await platen.sql('ALTER TABLE sessions RENAME TO mislaid');
     const { status, body } = await session
       .send(ping)
       .finally(() => platen.sql('ALTER TABLE mislaid RENAME TO sessions'));
-    assert.deepEqual([status, body], [500, failure(7, -32603, 'Internal error: Handler error occurred')]);
+    assert.deepEqual([status, body.id, body.error.code], [503, 7, -32603]);
+    assert.match(body.error.message, /cannot use its store/);
     assert.equal((await session.send(ping)).status, 200);
   });
 });

@@ -109,7 +109,7 @@ describe('finding products', () => {
 
   test("a search takes a category's name, and refuses one that is unknown", async () => {
     const { id } = await shop.add('/products/categories', { name: 'Lanterns' });
-    await shop.rest('PUT', lamps[0].route, { categories: [{ id }] });
+    await shop.rest('PUT', `/products/${lamps[0].id}`, { categories: [{ id }] });
     assert.deepEqual(ids(await message('blu-wc-products-search', { category: 'lanterns' })), [lamps[0].id]);
     await shop.unwritten(400, 'blu-wc-products-search', { category: 'Candles' });
   });
