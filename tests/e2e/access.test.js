@@ -173,7 +173,7 @@ describe('keys', () => {
   test('a key works until it expires', async () => {
     const credential = `Bearer ${await platen.createKey({ name: 'visitor', expires: '30d' })}`;
     assert.equal((await signIn(mainUrl, credential)).status, 200);
-    await platen.sql(`UPDATE keys SET expires_at = expires_at - 29 * 86400000 WHERE name = 'visitor'`);
+    await platen.sql(`UPDATE keys SET expires_at = expires_at - ${29 * 86_400_000} WHERE name = 'visitor'`);
     assert.equal((await signIn(mainUrl, credential)).status, 200);
     await platen.sql(`UPDATE keys SET expires_at = expires_at - 86400000 WHERE name = 'visitor'`);
     assertRefused(await signIn(mainUrl, credential), /expired/);
@@ -352,7 +352,8 @@ describe('secrets', () => {
   };
   for (const [name, mishap] of Object.entries(mishaps)) {
     test(`a ${name} secret.key is named, and connecting again mends it`, async (t) => {
-      const own = newPlaten();
+      // On SQLite. A store in PostgreSQL may be shared, and opens with no key but its own: see shared-store.test.js.
+      const own = newPlaten({ env: { PLATEN_DATABASE_URL: '' } });
       t.after(() => own.stop());
       await own.connect(site);
       mishap(join(own.dataDir, 'secret.key'));
