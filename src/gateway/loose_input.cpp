@@ -59,7 +59,7 @@ void name_terms_by_id(gate::Call& call, const TermInput& input, Json& value) {
 
 }  // namespace
 
-void tighten(gate::Call& call, const std::string& route, Object& input) {
+void tighten(gate::Call& call, const wordpress::Request& request, Object& input) {
   static const Pattern time_input("date(_.*)?|(modified_)?(before|after)");
   static const Pattern to_the_minute(R"((\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(Z|[+-]\d\d:\d\d)?)");
   for (auto& member : input) {
@@ -70,7 +70,9 @@ void tighten(gate::Call& call, const std::string& route, Object& input) {
   }
   for (const TermInput& terms : term_inputs) {
     Json* value = input.if_contains(terms.name);
-    if (value != nullptr && wordpress::is_under(route, terms.route)) name_terms_by_id(call, terms, *value);
+    // WooCommerce's are filters. In a write, shipping_class is a slug.
+    if (value == nullptr || (!terms.is_list && request.method != "GET")) continue;
+    if (wordpress::is_under(request.route, terms.route)) name_terms_by_id(call, terms, *value);
   }
 }
 

@@ -68,7 +68,7 @@ Request request_for(const Ability& ability, Call& call) {
   }
 
   if (request.method == "GET") refuse_unknown(ability, call, request, undeclared);
-  tighten(call, request.route, input);
+  tighten(call, request, input);
   if (request.method == "DELETE") {
     for (const auto& name : undeclared) {
       input.erase(name);

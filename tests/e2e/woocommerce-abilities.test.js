@@ -114,6 +114,12 @@ describe('finding products', () => {
     await shop.unwritten(400, 'blu-wc-products-search', { category: 'Candles' });
   });
 
+  test("a write's shipping_class is sent as the slug that it is", async () => {
+    const earlier = shop.site.requests().length;
+    await shop.succeed('blu-wc-update-product', { id: lamps[0].id, shipping_class: 'heavy' });
+    assert.doesNotMatch(JSON.stringify(shop.site.requests().slice(earlier)), /shipping_classes/);
+  });
+
   test('a list of ten is at most a tenth of the whole reply', async () => {
     const rows = await message('blu-wc-products-search', { search: 'lamp' });
     assertHas(rows[0], { status: 'publish', price: '5', description: undefined, _links: undefined });
