@@ -3,6 +3,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { givePlugins, putComponent } from '../../tests/e2e/hosting/support/components.js';
+import { pixel } from '../../tests/e2e/hosting/support/export.js';
 import { sitePhp } from '../../tests/e2e/hosting/support/site-php.js';
 import { root, succeed } from '../../tests/e2e/support/process.js';
 import { realWooCommerce } from '../../tests/e2e/support/woocommerce.js';
@@ -10,10 +11,6 @@ import { phpValue } from '../../tests/e2e/support/wordpress.js';
 import { paragraph, post, seededRandom } from '../support/content.js';
 
 const block = (text) => `<!-- wp:paragraph -->\n<p>${text}</p>\n<!-- /wp:paragraph -->`;
-
-/** A PNG of one pixel, in base64. */
-export const picture =
-  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 function content() {
   const random = seededRandom(20);
@@ -75,7 +72,7 @@ export async function setScene(panel) {
     wp_insert_post(['post_type' => 'wp_navigation', 'post_title' => 'Navigation', 'post_status' => 'publish',
       'post_content' => '<!-- wp:navigation-link {"label":"About","url":"/about/"} /-->']);
     foreach (['kiln' => '', 'wheel' => 'A wheel'] as $name => $alt) {
-      $file = wp_upload_bits("$name.png", null, base64_decode('${picture}'))['file'];
+      $file = wp_upload_bits("$name.png", null, base64_decode('${pixel}'))['file'];
       update_post_meta(wp_insert_attachment(['post_title' => $name, 'post_mime_type' => 'image/png'], $file), '_wp_attachment_image_alt', $alt);
     }`,
   );

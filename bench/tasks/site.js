@@ -1,8 +1,8 @@
 // Tasks for the gateway. Each ends by checking its effect.
 import assert from 'node:assert/strict';
 
+import { pixel } from '../../tests/e2e/hosting/support/export.js';
 import { sitePhp } from '../../tests/e2e/hosting/support/site-php.js';
-import { picture } from './scene.js';
 
 const page = async (site, path) => (await site.fetch(path)).text();
 const titled = (rows, title) => rows.find((row) => (row.title.rendered ?? row.title) === title);
@@ -53,7 +53,7 @@ export const siteTasks = {
     await talk.search('upload featured image post');
     await talk.schema('blu-upload-media');
     const { id } = await talk.ability('blu-upload-media', {
-      file: picture,
+      file: pixel,
       filename: 'glaze.png',
       alt_text: 'A glaze',
     });
