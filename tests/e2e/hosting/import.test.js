@@ -57,6 +57,7 @@ describe('an imported site', () => {
     ]);
     assert.equal(code, 0, stderr);
     assert.match(stderr, /hb7_keyless\.tight that could not take the new address: 1/);
+    assert.match(stderr, /hb7_many\.link that could not take the new address: 1\./);
     const made = JSON.parse(stdout);
     site = new HostedSite(panel, made);
     stagingUrl = made.url;
@@ -131,6 +132,8 @@ describe('an imported site', () => {
       [`${live}/café`, '//old-harbour.test/a'],
       [`${live}/CAFÉ`, ''],
     ]);
+    const astray = `SELECT place FROM hb7_many WHERE link <> concat("${live}/", place)`;
+    assert.deepEqual(await evaluate(`$GLOBALS['wpdb']->get_col('${astray}')`), ['150']);
     const disk = new Disk(site);
     assert.equal(disk.has('wp-content/uploads/elementor/css/post-1.css'), false);
     assert.ok(disk.text('wp-content/uploads/oxygen/css/1.css').includes(live + source.image));

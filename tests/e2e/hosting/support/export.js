@@ -30,6 +30,9 @@ const furnish = `
   $wpdb->query("INSERT INTO $wpdb->options VALUES (NULL, 'abandoned', 'O:4:\\"Gone\\":1:{s:3:\\"url\\";s:28:\\"$old\\";}', 'no')");
   $wpdb->query("CREATE TABLE {$wpdb->prefix}keyless (link TEXT CHARACTER SET latin1, tight VARCHAR(20))");
   $wpdb->query("INSERT INTO {$wpdb->prefix}keyless VALUES ('$old/café', '//old-harbour.test/a'), ('$old/CAFÉ', '')");
+  $wpdb->query("CREATE TABLE {$wpdb->prefix}many (shelf INT, place INT, link VARCHAR(60), PRIMARY KEY (shelf, place))");
+  $wpdb->query("INSERT INTO {$wpdb->prefix}many SELECT seq % 7, seq,
+    if(seq = 150, rpad('//old-harbour.test/', 60, 'x'), concat('$old/', seq)) FROM seq_1_to_250");
   return ['image' => $path, 'folder' => ABSPATH, 'database' => [DB_NAME, DB_USER, DB_PASSWORD, DB_HOST], 'prefix' => $wpdb->prefix];`;
 
 const config = `<?php

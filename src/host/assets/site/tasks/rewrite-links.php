@@ -7,6 +7,7 @@ declare(strict_types=1);
 return static function (array $input): array {
     global $wpdb;
     require_once __DIR__ . '/../links.php';
+    require_once __DIR__ . '/../column.php';
     ini_set('memory_limit', '-1');
     $links = new Platen\Links($input['from'], $input['to']);
 
@@ -33,7 +34,12 @@ return static function (array $input): array {
         }
     }
 
-    $outcome = $links->rewriteDatabase($wpdb->dbh);
+    $outcome = ['changed' => 0, 'refused' => []];
+    foreach (Platen\Column::all($wpdb->dbh) as $name => $column) {
+        $column->rewrite($links);
+        $outcome['changed'] += $column->changed;
+        $outcome['refused'] += $column->refused ? [$name => $column->refused] : [];
+    }
     wp_cache_flush();
     return $outcome;
 };
