@@ -1,6 +1,8 @@
 <?xml version="1.0"?>
 <ruleset name="Platen">
   <description>PSR-12, less what WordPress plugin files cannot follow.</description>
+  <file>src</file>
+  <file>bench</file>
   <file>scripts</file>
   <file>tests</file>
   <arg name="extensions" value="php"/>

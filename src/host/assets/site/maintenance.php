@@ -15,7 +15,8 @@ $script = $_SERVER['SCRIPT_NAME'];
 if ($script === '/wp-login.php' || $script === '/wp-admin/index.php') {
     return;
 }
-if (isset($_SERVER['HTTP_AUTHORIZATION']) && $script === '/index.php' && str_starts_with($_SERVER['REQUEST_URI'], '/wp-json/')) {
+$is_rest = $script === '/index.php' && str_starts_with($_SERVER['REQUEST_URI'], '/wp-json/');
+if ($is_rest && isset($_SERVER['HTTP_AUTHORIZATION'])) {
     // WordPress reads an Application Password only once it knows that the request is for the REST API.
     add_filter('rest_authentication_errors', $admit_editors, PHP_INT_MAX);
     add_action('template_redirect', $admit_editors, 0);

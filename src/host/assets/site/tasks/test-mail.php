@@ -13,5 +13,6 @@ return static function (array $input): array {
     $accepted = wp_mail($input['to'], 'A test by Platen', 'This is a test of the mail of ' . home_url() . ".\n");
     $said = trim(file_get_contents($answer));
     unlink($answer);
-    return ['accepted' => (bool) $accepted, 'detail' => $accepted ? 'WordPress has handed it over.' : ($said ?: $failure)];
+    $detail = $accepted ? 'WordPress has handed it over.' : ($said ?: $failure);
+    return ['accepted' => (bool) $accepted, 'detail' => $detail];
 };
