@@ -32,7 +32,7 @@ class Cloudflare {
   std::vector<DnsRecord> records_at(const std::string& name);
   /// Unproxied, with a TTL of five minutes, and marked as Platen's. With an id it takes that record's place.
   DnsRecord write(DnsRecord record);
-  /// Changes only the content, so that the record stays its owner's.
+  /// Changes only the content, so that its comment, TTL and proxy stay.
   void amend(const DnsRecord& record);
   void remove(const DnsRecord& record);
 

@@ -63,7 +63,12 @@ Object put_record(Cloudflare& dns, const DnsRecord& wanted) {
   if (!is_there) {
     DnsRecord record = wanted;
     if (kept != rivals.end()) record.id = kept->id;
-    dns.write(record);
+    // Since Platen made it, its owner may have put it behind Cloudflare's proxy.
+    if (kept != rivals.end() && kept->is_ours && kept->type == wanted.type) {
+      dns.amend(record);
+    } else {
+      dns.write(record);
+    }
   }
   for (const DnsRecord& rival : rivals) {
     if (is_there || rival.id != kept->id) dns.remove(rival);

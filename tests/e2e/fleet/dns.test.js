@@ -95,8 +95,10 @@ describe('going live with manageDns', () => {
   it('follows a move, after which both servers serve HTTPS', async () => {
     north = await addServer(panel, 'north', { dnsProvider: 'cloudflare' });
     assert.deepEqual(contentsAt('*.north.agency.test'), [`A ${north.publicIp}`]);
+    dns.at('shop.test').find(({ type }) => type === 'A').proxied = true;
     await panel.job('POST', `${site.path}/move`, { body: { targetServerId: north.id } });
     assert.deepEqual(contentsAt('www.shop.test'), [`A ${north.publicIp}`]);
+    assert.partialDeepStrictEqual(dns.at('shop.test'), [{ content: north.publicIp, proxied: true }]);
     await site.write('moved.txt', 'Only on the new server');
     assert.deepEqual(
       [
