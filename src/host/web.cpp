@@ -3,6 +3,7 @@
 #include <sys/file.h>
 
 #include "host/actions.h"
+#include "host/assets.h"
 #include "host/sandbox.h"
 #include "host/supervisor.h"
 #include "host/web_config.h"
@@ -33,6 +34,8 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   for (const Json& site : items_of(at(arguments, "sites"))) {
     make_folder(logs / text_of(at(site, "slug")), web_user);
   }
+
+  write_file(machine.tools() / "htaccess.php", assets().at("htaccess.php"));
 
   const Service service(machine, "caddy");
   // A site can put a link to another's files, or socket, in its own folder.

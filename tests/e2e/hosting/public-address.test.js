@@ -1,6 +1,7 @@
 // Platen under a name of its own, through Caddy, with Pebble as the certificate authority.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
+import { gunzipSync } from 'node:zlib';
 
 import { freePort } from '../support/process.js';
 import { visit } from '../support/visit.js';
@@ -37,6 +38,12 @@ test('OAuth names that address, and the audit has the client’s own', async () 
   const { text } = await secure('/api/mcp', { authorization: `Bearer ${panel.token}`, 'x-forwarded-for': '192.0.2.1' });
   assert.deepEqual([JSON.parse(text).url, JSON.parse(text).unavailable], [`${origin}/mcp`, null]);
   assert.equal((await panel.ok('GET', '/api/api-keys/activity')).items[0].ip, '127.0.0.1');
+});
+
+test('the API’s answers are compressed there', async () => {
+  const headers = { authorization: `Bearer ${panel.token}`, 'accept-encoding': 'gzip' };
+  const answer = await secure('/api/schedules/actions', headers);
+  assert.deepEqual(JSON.parse(gunzipSync(answer.bytes)), await panel.ok('GET', '/api/schedules/actions'));
 });
 
 test('a hosted site on a sibling name can neither use nor set the session, nor take the name', async (t) => {

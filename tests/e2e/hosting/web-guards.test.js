@@ -113,6 +113,71 @@ describe('what is served', () => {
   });
 });
 
+describe('what a plugin closes with .htaccess', () => {
+  const both = (older, newer) =>
+    `<IfModule !mod_authz_core.c>\n${older}\n</IfModule>\n<IfModule mod_authz_core.c>\n${newer}\n</IfModule>`;
+  const closed = both('Order Deny,Allow\nDeny from all', 'Require all denied');
+  const cases = {
+    'everything, in the older words': ['deny from all', []],
+    'everything, with a BOM, CRLF and a comment': ['\uFEFFDENY  FROM  ALL # Keep out\r\n', []],
+    'everything, in both kinds of words': [closed, []],
+    'everything, by the order alone': ['Order Allow,Deny', []],
+    'everything but for one address': ['Order Deny,Allow\nDeny from all\nAllow from 192.0.2.1', []],
+    'everything but for a password': ['AuthType Basic\nRequire valid-user', []],
+    'every file': ['<Files *>\n  Deny from all\n</Files>', []],
+    'all but pictures, in the older words': [
+      "deny from all\n<FilesMatch '\\.(jpg|png)$'>\nOrder Allow,Deny\nAllow from all\n</FilesMatch>",
+      ['cover.jpg'],
+    ],
+    'all but pictures': [`<Files ~ "\\.jpg$">\n${both('Allow from all', 'Require all granted')}\n</Files>\n${closed}`, ['cover.jpg']],
+    'one file': ['<Files "book.pdf">\nRequire all denied\n</Files>', ['cover.jpg']],
+    'only scripts': ['Options -Indexes\n<Files *.php>\ndeny from all\n</Files>\n# deny from all', ['book.pdf', 'cover.jpg']],
+    'only one address': ['<RequireAll>\nRequire all granted\nRequire not ip 192.0.2.1\n</RequireAll>', ['book.pdf', 'cover.jpg']],
+    'only other methods': ['<LimitExcept GET HEAD>\nRequire all denied\n</LimitExcept>', ['book.pdf', 'cover.jpg']],
+  };
+  for (const [index, [name, [rules, open]]] of Object.entries(cases).entries()) {
+    test(name, async () => {
+      const folder = `wp-content/uploads/shop-${index}`;
+      disk.put(`${folder}/.htaccess`, rules);
+      const shown = [];
+      for (const file of ['book.pdf', 'cover.jpg']) {
+        disk.put(`${folder}/2026/01/${file}`, marker);
+        if ((await answerTo(`/${folder}/2026/01/${file}`)) === marker) shown.push(file);
+      }
+      assert.deepEqual(shown, open);
+    });
+  }
+
+  test('stays closed in any spelling and wherever it lies, unless a folder below opens it', async () => {
+    const folders = ['wp-content/uploads/a [1]', 'private', 'wp-content/vault', 'wp-content/plugins/mine/data/港'];
+    for (const folder of folders) disk.put(`${folder}/.htaccess`, closed);
+    const files = ['private/list.csv', 'wp-content/vault/a/b/c/d/e/f/list.csv', ...folders.map((one) => `${one}/index.html`)];
+    assert.deepEqual(await served(files), []);
+    assert.doesNotMatch(await answerTo('/private/'), /planted/);
+    disk.put('private/open/.htaccess', 'Require all granted');
+    assert.ok((await served(['private/open/list.csv'])).includes('/private/open/list.csv'));
+  });
+});
+
+test('a body of unknown length is refused at once, and holds up no PHP', async () => {
+  disk.put('echo.php', '<?php echo "got ", file_get_contents("php://input");');
+  async function post(headers, send) {
+    const options = { host: '127.0.0.1', port: panel.port, method: 'POST', path: '/echo.php', agent: false };
+    const outgoing = request({ ...options, headers: { host: new URL(site.url).host, ...headers } });
+    send(outgoing);
+    const [incoming] = await once(outgoing, 'response');
+    return `${incoming.statusCode} ${await text(incoming)}`;
+  }
+  const chunked = { 'transfer-encoding': 'chunked' };
+  assert.match(await post(chunked, (outgoing) => outgoing.end('tides')), /^411 .*Content-Length/);
+  assert.equal(await post({}, (outgoing) => outgoing.end('tides')), '200 got tides');
+  const bare = (outgoing) => {
+    for (const name of ['content-length', 'transfer-encoding']) outgoing.removeHeader(name);
+    outgoing.end();
+  };
+  assert.equal(await post({}, bare), '200 got ');
+});
+
 describe('what is run', () => {
   test("a plugin's PHP is, in many spellings", async () => {
     const file = 'wp-content/plugins/mine/run.php';
