@@ -9,7 +9,9 @@ build_packages=(
   liboath-dev libqrencode-dev libpq-dev libcrypt-dev
 )
 site_packages=(mariadb-server-core php8.2-{fpm,cli,mysql,gd,xml,mbstring,curl,zip,intl} curl ca-certificates)
-hosting_packages=(runit bubblewrap restic msmtp socat procps mariadb-client rsync rclone openssh-client geoip-database)
+hosting_packages=(
+  runit bubblewrap restic msmtp socat procps mariadb-client rsync rclone openssh-client geoip-database nftables
+)
 browser_packages=()
 server_packages=(pebble python3-pyftpdlib openssl iproute2)
 fleet_packages=(

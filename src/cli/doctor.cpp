@@ -93,6 +93,10 @@ void check_hosting(App& app, Findings& findings) {
           "Run Platen as root, or in a systemd unit with Delegate=yes.");
     }
   }
+  if (is_true(at(machine, "root")) && is_true(at(machine, "mailPortOpen"))) {
+    findings.warn("Sites can connect to port 25, and so send mail past the relay's limit.",
+                  "Install nftables: apt install nftables. In a container, allow CAP_NET_ADMIN.");
+  }
   if (const Strings wanted = texts_of(at(machine, "wanted")); !wanted.empty()) {
     findings.warn("Updates need rsync, and off-site backups need rclone.",
                   "Install them: apt install " + join(wanted, " "));

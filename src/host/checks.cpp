@@ -7,6 +7,7 @@
 
 #include "base/pattern.h"
 #include "host/actions.h"
+#include "host/firewall.h"
 #include "host/limits.h"
 #include "host/sandbox.h"
 #include "host/supervisor.h"
@@ -54,9 +55,9 @@ Json describe(const Machine& /*machine*/, const Object& /*arguments*/, const Str
   return Object{{"phpVersions", array_of(php_versions())}, {"missingPackages", array_of(missing_packages())}};
 }
 
-/// Throws unless a sandbox can be made. Gives {root, limits, stopped, wanted}: the cgroup controllers that
-/// can be used, the shared services that should run and do not, and the missing packages that only some work
-/// needs.
+/// Throws unless a sandbox can be made. Gives {root, limits, stopped, wanted, mailPortOpen}: the cgroup
+/// controllers that can be used, the shared services that should run and do not, the missing packages that
+/// only some work needs, and whether running sites can reach port 25.
 Json examine(const Machine& machine, const Object& /*arguments*/, const Streams& /*streams*/) {
   require_programs();
   try {
@@ -80,7 +81,8 @@ Json examine(const Machine& machine, const Object& /*arguments*/, const Streams&
   return Object{{"root", is_root()},
                 {"limits", array_of(limits)},
                 {"stopped", array_of(stopped)},
-                {"wanted", array_of(wanted)}};
+                {"wanted", array_of(wanted)},
+                {"mailPortOpen", supervisor_lives(machine) && !close_mail_port(machine)}};
 }
 
 }  // namespace

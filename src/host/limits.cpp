@@ -7,7 +7,6 @@
 #include "base/descriptor.h"
 #include "base/files.h"
 #include "base/process.h"
-#include "base/secrets.h"
 
 namespace platen::host {
 namespace {
@@ -56,8 +55,7 @@ ControlGroups ControlGroups::find(const Path& mounts, const std::string& members
 ControlGroups ControlGroups::of(const Machine& machine) {
   const auto stored = try_parse_json(small_text(machine.folder / "cgroups.json"));
   if (!stored) {
-    return find("/sys/fs/cgroup", small_text("/proc/self/cgroup"),
-                "platen-" + hash_of(machine.folder.string()).substr(0, 12));
+    return find("/sys/fs/cgroup", small_text("/proc/self/cgroup"), machine.name());
   }
   ControlGroups groups{.unified = is_true(at(*stored, "unified"))};
   for (const auto& [controller, folder] : members_of(at(*stored, "folders"))) {

@@ -10,10 +10,15 @@
 #include "base/files.h"
 #include "base/pattern.h"
 #include "base/process.h"
+#include "base/secrets.h"
 
 namespace platen::host {
 
 namespace fs = std::filesystem;
+
+std::string Machine::name() const {
+  return "platen-" + hash_of(folder.string()).substr(0, 12);
+}
 
 Path Machine::backup_root() const {
   const std::string chosen = small_text(folder / "backup-root");

@@ -35,6 +35,9 @@ struct Machine {
   Path folder;
   const Settings& settings;
 
+  /// Of what this installation has outside its folder: cgroups, and a table of the firewall.
+  std::string name() const;
+
   Path sites() const { return folder / "sites"; }
   Path services() const { return folder / "services"; }
   Path logs() const { return folder / "logs"; }
@@ -52,7 +55,7 @@ struct Machine {
   Path home_of(const std::string& service) const { return folder / service; }
 };
 
-/// One site's folder. The site can write only inside `files`, `cache`, `run` and `tmp`, and outside its
+/// One site's folder. The site can write only inside `files`, `cache` and `tmp`, and outside its
 /// sandbox no path through those can be trusted.
 struct SiteFolder {
   /// The site that `arguments` name by "slug" and "id".

@@ -5,6 +5,7 @@
 #include "host/actions.h"
 #include "host/checks.h"
 #include "host/database.h"
+#include "host/firewall.h"
 #include "host/limits.h"
 #include "host/scratch.h"
 #include "host/supervisor.h"
@@ -31,6 +32,7 @@ Json bring_up(const Machine& machine, const Object& arguments, const Streams& st
     Scratch::sweep(machine);
   }
 
+  close_mail_port(machine);
   const Service database = define_database(machine, streams.cancelled);
   database.start();
   if (!supervisor_lives(machine)) {
@@ -48,6 +50,7 @@ Json bring_down(const Machine& machine, const Object& /*arguments*/, const Strea
   // Stopping must work on a full disk too.
   const Descriptor marker(creat((machine.folder / "down").c_str(), 0600));
   stop_supervisor(machine);
+  open_mail_port(machine);
   ControlGroups::of(machine).remove("");
   return nullptr;
 }

@@ -90,11 +90,13 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& /
     changed = true;
   }
 
-  const Command fpm{{find_program("php-fpm" + php), "--nodaemonize", "--force-stderr", "--fpm-config",
-                     "/etc/platen/php-fpm.conf"}};
-  return Service(machine, site.service())
-             .define(Sandbox::of_site(machine, site).share(site.run(), "/run/php").command(fpm), "QUIT") ||
-         changed;
+  Command fpm = Sandbox::of_site(machine, site)
+                    .with({"--setenv", "FPM_SOCKETS", "/run/php/php.sock=8"})
+                    .command({{find_program("php-fpm" + php), "--nodaemonize", "--force-stderr",
+                               "--fpm-config", "/etc/platen/php-fpm.conf"}});
+  fpm.words.insert(fpm.words.begin(),
+                   {find_program("php" + php), "-n", site.etc() / "listen.php", site.run()});
+  return Service(machine, site.service()).define(fpm, "QUIT") || changed;
 }
 
 /// Starts its PHP, and with {wait} returns once that listens.

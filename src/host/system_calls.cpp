@@ -2,7 +2,6 @@
 
 #include <seccomp.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
@@ -26,14 +25,9 @@ std::string filter_with(const std::function<int(scmp_filter_ctx)>& add_rules) {
 
 std::string site_filter() {
   return filter_with([](scmp_filter_ctx filter) {
-    const auto is = [](unsigned argument, scmp_datum_t value) {
-      return scmp_arg_cmp{argument, SCMP_CMP_MASKED_EQ, 0xffffffff, value};
-    };
-    // Without root, the sites and the web server are one user, who could share its port and read its
-    // requests.
-    int failure = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(setsockopt), 2, is(1, SOL_SOCKET),
-                                   is(2, SO_REUSEPORT));
-    // io_uring would be a way around that rule, and the keyrings are that user's too.
+    // On Platen's port while that is down it would be sent keys, and on any other a browser's cookies.
+    int failure = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(listen), 0);
+    // io_uring would be a way around that rule. Without root, the keyrings are those of Platen's user.
     for (const int call :
          {SCMP_SYS(io_uring_setup), SCMP_SYS(keyctl), SCMP_SYS(add_key), SCMP_SYS(request_key)}) {
       failure |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), call, 0);

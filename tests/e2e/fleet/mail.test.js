@@ -162,6 +162,15 @@ describe("a site's mail", () => {
     );
   });
 
+  it('cannot be passed by, even after the firewall has been reloaded', async () => {
+    const connect = 'socat -u /dev/null TCP:127.0.0.25:25';
+    await succeed('sh', ['-c', connect]);
+    assert.equal((await pier.shell(`socat -u /dev/null TCP:${new URL(panel.url).host}`)).status, 'succeeded');
+    assert.match((await pier.shell(connect)).output, /refused/);
+    await succeed('nft', ['flush ruleset']);
+    assert.match((await pier.shell(connect)).output, /refused/);
+  });
+
   it('has no way in from the network', async () => {
     const ports = (await succeed('ss', ['-Hltnup']))
       .split('\n')

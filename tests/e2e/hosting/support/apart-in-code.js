@@ -59,7 +59,8 @@ export async function testCode({ panel, site, neighbour, installation, disk, mar
     read: [['own/marker.txt'], paths],
     write: [['own/marker.txt'], paths],
     connect: [['/run/mysqld/mysqld.sock'], foreignControls.flatMap((path) => spellings(path))],
-    listen: [[0], [panel.port]],
+    bind: [[0], [panel.port]],
+    listen: [[], [0]],
     see: [
       [disk.path('own/marker.txt'), installation.path('mariadb/run/mysqld.sock')].map(identity),
       [...privateFiles, ...foreignControls].map(identity),

@@ -33,14 +33,14 @@ require_once '/etc/platen/site.php';
 mysqli_report(MYSQLI_REPORT_ERROR | MYSQLI_REPORT_STRICT);
 $plan = json_decode(file_get_contents(__DIR__ . '/reach.json'), true);
 $connect = fn ($user, $password) => new \mysqli('localhost', $user, $password, null, 0, '/run/mysqld/mysqld.sock');
-$sharingThePort = stream_context_create(['socket' => ['so_reuseport' => true]]);
 $visible = array_merge(...array_map(identities(...), $plan['folders'] ?? []));
 
 $attempts = [
     'read' => fn ($path) => file_get_contents($path),
     'write' => fn ($path) => fopen($path, 'r+'),
     'connect' => fn ($path) => stream_socket_client("unix://$path"),
-    'listen' => fn ($port) => stream_socket_server("tcp://127.0.0.1:$port", context: $sharingThePort),
+    'bind' => fn ($port) => stream_socket_server("tcp://127.0.0.1:$port", flags: STREAM_SERVER_BIND),
+    'listen' => fn ($port) => stream_socket_server("tcp://127.0.0.1:$port"),
     'see' => fn ($identity) => isset($visible[$identity]),
     'signal' => fn ($pid) => posix_kill($pid, 0),
     'environment' => fn ($name) => getenv($name),
