@@ -43,15 +43,7 @@ OauthClient stored_client(const Json& metadata) {
           texts_of(at(metadata, "redirect_uris"))};
 }
 
-}  // namespace
-
-bool OauthClient::redirects_to(const std::string& uri) const {
-  const auto parts = loopback_parts(uri);
-  return std::ranges::any_of(redirect_uris, [&](const std::string& own) {
-    return own == uri || (parts && parts == loopback_parts(own));
-  });
-}
-
+/// Throws a 400 Error whose "code" is that of RFC 7591.
 OauthClient client_from(const std::string& id, const Json& metadata) {
   OauthClient client{id, shorten(trim(text_of(at(metadata, "client_name"))), 50),
                      texts_of(at(metadata, "redirect_uris"))};
@@ -68,6 +60,15 @@ OauthClient client_from(const std::string& id, const Json& metadata) {
     throw Error(400, "client_name must be printable text.").with("code", "invalid_client_metadata");
   }
   return client;
+}
+
+}  // namespace
+
+bool OauthClient::redirects_to(const std::string& uri) const {
+  const auto parts = loopback_parts(uri);
+  return std::ranges::any_of(redirect_uris, [&](const std::string& own) {
+    return own == uri || (parts && parts == loopback_parts(own));
+  });
 }
 
 bool is_document(const std::string& client_id) {

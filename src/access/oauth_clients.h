@@ -20,8 +20,6 @@ struct OauthClient {
   bool redirects_to(const std::string& uri) const;
 };
 
-/// Throws a 400 Error whose "code" is that of RFC 7591.
-OauthClient client_from(const std::string& id, const Json& metadata);
 /// Whether a client's id is the address of its metadata.
 bool is_document(const std::string& client_id);
 /// Where a redirect leads, as a person should be told: its host, or an app's scheme.

@@ -24,8 +24,8 @@ void Audit::record(const Caller& caller, const Entry& entry) {
     const auto id = database_.number(
         "INSERT INTO audit (made_at, key_id, key_name, token_prefix, peer, via, method, path, status, "
         "outcome, duration) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id",
-        {entry.began, caller.bearer->key_id, caller.name, caller.bearer->prefix, caller.bearer->peer,
-         entry.via, shorten(entry.method, 16), shorten(valid_utf8(entry.path), 400), entry.status,
+        {entry.began, caller.key_id, caller.name, caller.bearer->prefix, caller.bearer->peer, entry.via,
+         shorten(entry.method, 16), shorten(valid_utf8(entry.path), 400), entry.status,
          outcome_of(entry.status), now() - entry.began});
     if (id > max_rows) database_.run("DELETE FROM audit WHERE id <= $1", {*id - max_rows});
   } catch (const Error& error) {

@@ -64,12 +64,11 @@ void Authenticator::authenticate_key(const http::Request& request, Caller& calle
   const std::string& token = parts->front();
   // Anything else may be a password, pasted in the wrong place.
   const bool is_ours = is_own_token(token);
-  caller.bearer = {.prefix = is_ours ? valid_utf8(token.substr(0, 12)) : "", .peer = request.peer};
+  const Bearer bearer{.prefix = is_ours ? valid_utf8(token.substr(0, 12)) : "", .peer = request.peer};
+  caller.bearer = bearer;
   try {
     if (!is_ours) throw Error(401, "The panel takes only Platen's own keys.", hint);
-    const access::Key key = key_for(token, request);
-    const Bearer bearer{key.id, caller.bearer->prefix, request.peer};
-    caller = caller_with(key);
+    caller = caller_with(key_for(token, request));
     caller.bearer = bearer;
   } catch (const Error& error) {
     if (error.status() == 401) count_failure(request.peer);

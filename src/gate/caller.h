@@ -10,7 +10,6 @@ namespace platen::gate {
 
 /// The token that a request came with, as the audit shows it.
 struct Bearer {
-  std::optional<std::int64_t> key_id;
   std::string prefix;
   std::string peer;
 };

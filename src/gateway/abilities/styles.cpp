@@ -18,6 +18,15 @@ struct ActiveTheme {
   Json own_styles(Call& call) const {
     return call.site().rest().get("/wp/v2/global-styles/themes/" + stylesheet);
   }
+  /// {settings, styles}: the theme's, with the user's changes.
+  Object in_effect(Call& call) const {
+    Object trees = pick(members_of(own_styles(call)), {"settings", "styles"});
+    if (!styles_id) return trees;
+    const Json changed = call.site().rest().get(record_route());
+    for (const char* tree : {"settings", "styles"})
+      trees[tree] = merge_styles(at(trees, tree), members_of(at(changed, tree)), nullptr);
+    return trees;
+  }
 };
 
 ActiveTheme active_theme(Call& call) {
@@ -43,12 +52,7 @@ Answer get_active_id(const Ability& /*ability*/, Call& call) {
 }
 
 Answer get_active_styles(const Ability& /*ability*/, Call& call) {
-  const ActiveTheme theme = active_theme(call);
-  Json styles = at(theme.own_styles(call), "styles");
-  if (theme.styles_id) {
-    styles =
-        merge_styles(styles, members_of(at(call.site().rest().get(theme.record_route()), "styles")), nullptr);
-  }
+  Json styles = at(active_theme(call).in_effect(call), "styles");
   if (is_blank(styles)) throw Error(404, "No active global styles found.", needs_block_theme);
   return {.message = std::move(styles)};
 }
@@ -69,17 +73,13 @@ Array presets_in(const Json& lists, const Strings& fields) {
 Answer get_design(const Ability& /*ability*/, Call& call) {
   const ActiveTheme theme = active_theme(call);
   if (!theme.styles_id) throw Error(404, "No active global styles found.", needs_block_theme);
-  const Json own = theme.own_styles(call);
-  const Json changed = call.site().rest().get(theme.record_route());
-  const auto in_effect = [&](const char* tree) {
-    return merge_styles(at(own, tree), members_of(at(changed, tree)), nullptr);
-  };
-  const Json settings = in_effect("settings");
+  const Object trees = theme.in_effect(call);
+  const Json& settings = at(trees, "settings");
   return {.message = Object{
               {"palette", presets_in(at(settings, "color", "palette"), {"slug", "color", "name"})},
               {"fontFamilies", presets_in(at(settings, "typography", "fontFamilies"), {"slug", "name"})},
               {"fontSizes", presets_in(at(settings, "typography", "fontSizes"), {"slug", "size"})},
-              {"styles", pick(members_of(in_effect("styles")), {"color", "typography"})}}};
+              {"styles", pick(members_of(at(trees, "styles")), {"color", "typography"})}}};
 }
 
 Answer update_styles(const Ability& ability, Call& call) {
