@@ -210,7 +210,10 @@ int Started::finish(const Streams& streams) {
 
 void run_or_throw(const std::string& attempt, const Command& command, Streams streams) {
   std::string said;
-  streams.errors = append_to(said, 4000);
+  streams.errors = [keep = append_to(said, 4000), pass_on = streams.errors](std::string_view piece) {
+    keep(piece);
+    if (pass_on) pass_on(piece);
+  };
   const int code = run_command(command, streams);
   if (code == 0) return;
   const bool full = contains(lower(said), "no space left") || contains(said, "errno 28");

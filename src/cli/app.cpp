@@ -45,8 +45,11 @@ void check_secret_key(App& app) {
     });
   }
   if (app.secrets.open(text_of(app.preferences.get("sealedProof")))) return;
-  throw Error(409, "The store's secrets are encrypted with a key that this data folder does not have.",
-              fmt::format("Copy secret.key from the first Platen's data folder to {}.", app.folder.string()));
+  throw Error(
+      409, "The store's secrets are encrypted with a key that this data folder does not have.",
+      fmt::format("Copy secret.key from the first Platen's data folder to {}. If it is lost for good, run "
+                  "`platen database move --back` on the first server.",
+                  app.folder.string()));
 }
 
 }  // namespace
@@ -71,6 +74,7 @@ App::App(const std::filesystem::path& data_folder)
       servers(database, preferences, settings, folder, host_command(folder)) {
   if (database.is_shared()) check_secret_key(*this);
   catalog.adopt_zips(folder / "plugins");
+  sites.seal_visitor_passwords();
   job_types.push_back(approval_job(panel));
 }
 
@@ -81,6 +85,11 @@ jobs::Runner App::job_runner(jobs::Tenure tenure) {
 void App::tidy() {
   approvals.expire();
   audit.remove_before(now() - millis(std::chrono::days(preferences.number("apiActivityRetentionDays"))));
+}
+
+bool App::may_schedule(std::int64_t key_id) {
+  const auto key = keys.find(key_id);
+  return key && key->state() == "active" && key->level != access::Level::read && !key->sites;
 }
 
 gate::Caller App::local_caller(const std::string& name, access::Level level, const std::string& slug,

@@ -24,6 +24,7 @@ struct App {
   /// Runs the stored jobs for as long as it lasts, unless another process does.
   jobs::Runner job_runner(jobs::Tenure tenure);
   void tidy();
+  bool may_schedule(std::int64_t key_id);
 
   std::filesystem::path folder;
   Settings settings;
@@ -43,13 +44,26 @@ struct App {
   gate::Approvals approvals{database, secrets, queue};
   gate::Services services{settings, http, keys, sites, connections, journal, accounts, grants, approvals};
 
-  hosting::Records records{database};
+  hosting::Records records{database, secrets};
   hosting::Backups backups{database};
   hosting::Catalog catalog{database};
   gate::Audit audit{database};
-  hosting::Platform platform{settings,    database, secrets,     http,   sites,
-                             connections, journal,  servers,     queue,  records,
-                             backups,     catalog,  preferences, folder, [this] { tidy(); }};
+  hosting::Platform platform{settings,
+                             database,
+                             secrets,
+                             http,
+                             sites,
+                             connections,
+                             journal,
+                             servers,
+                             queue,
+                             records,
+                             backups,
+                             catalog,
+                             preferences,
+                             folder,
+                             [this](std::int64_t key_id) { return may_schedule(key_id); },
+                             [this] { tidy(); }};
   jobs::Types job_types = hosting::job_types(platform);
 
   panel::Services panel{services, platform, job_types, audit, clients};

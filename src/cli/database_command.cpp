@@ -39,7 +39,8 @@ void move_to_postgres(const fs::path& folder, const store::Location& shared) {
     create_private_file(folder / "folder.id", random_uuid());
     const SecretBox secrets(folder / "secret.key");
     hosting::Preferences(source, secrets)
-        .set({{"firstServerFolder", trim(read_file(folder / "folder.id", megabyte))}});
+        .set({{"firstServerFolder", trim(read_file(folder / "folder.id", megabyte))},
+              {"sealedProof", secrets.seal("proof")}});
   }
   say("Copying the store to PostgreSQL.");
   store::load_copy(own.file, shared);
@@ -50,10 +51,14 @@ void move_to_postgres(const fs::path& folder, const store::Location& shared) {
 
 void move_to_sqlite(const fs::path& folder, const store::Location& shared) {
   if (fs::exists(shared.file)) throw Error(409, fmt::format("{} is there already.", shared.file.string()));
-  App app(folder);
-  if (!app.servers.is_here(hosting::first_server))
+  // With no App, as that needs the key to the secrets.
+  store::Database source(shared);
+  const SecretBox secrets(folder / "secret.key");
+  if (!fs::exists(folder / "folder.id") ||
+      text_of(hosting::Preferences(source, secrets).get("firstServerFolder")) !=
+          trim(read_file(folder / "folder.id", megabyte)))
     throw Error(409, "This is not the first server's data folder.", "Run the command there.");
-  if (jobs::count_servers(app.database) > 0)
+  if (jobs::count_servers(source) > 0)
     throw Error(409, "A Platen is serving from this store.", "Stop it first.");
   const fs::path draft = folder / "platen.db.draft";
   fs::remove(draft);

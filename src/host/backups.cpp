@@ -1,5 +1,7 @@
 // Taking, exporting and deleting backups. Each action takes {repository}, and most take {backup}: an id.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/files.h"
@@ -13,8 +15,25 @@ namespace {
 
 using Use = Repository::Use;
 
+/// Of the files that restic says it could not read, those that have not just gone meanwhile.
+Strings unreadable_in(const std::string& errors, const Path& files) {
+  constexpr std::string_view inside = "/site/files/";
+  Strings paths;
+  for (const auto& line : split(errors, "\n")) {
+    const std::string item = text_of(at(try_parse_json(line).value_or(nullptr), "item"));
+    if (item.empty()) continue;
+    if (!item.starts_with(inside))
+      throw Error(500, fmt::format("Cannot read {} for the backup.", shorten(item, 200)));
+    std::error_code why;
+    const std::string path = item.substr(inside.size());
+    if (std::filesystem::symlink_status(files / path, why).type() != std::filesystem::file_type::not_found)
+      paths.push_back(shorten(path, 200));
+  }
+  return paths;
+}
+
 /// Writes the snapshot of {backup}: what `scratch` holds, `files`, and {manifest}. Gives {sizeBytes,
-/// addedBytes, skipped}, the last being restic's words about files that went while it read them.
+/// addedBytes, unreadable}, the last being the paths that are not in it.
 Json write_snapshot(const Repository& repository, const Path& scratch, const Path& files,
                     const Object& arguments, const Cancelled& cancelled) {
   if (!repository.exists()) repository.create(cancelled);
@@ -26,19 +45,20 @@ Json write_snapshot(const Repository& repository, const Path& scratch, const Pat
        "--tag=of-" + text_of(at(arguments, "manifest", "slug")), "--exclude=/site/files/.platen-*", "/site"},
       Sandbox::caretaker().show(scratch, "/site").show(files, "/site/files"));
   std::string output;
-  std::string skipped;
+  std::string errors;
   try {
     run_or_throw("write the backup", command,
-                 {.output = append_to(output, megabyte), .cancelled = cancelled});
-  } catch (const Error& error) {
+                 {.output = append_to(output, megabyte),
+                  .errors = append_to(errors, 16 * megabyte),
+                  .cancelled = cancelled});
+  } catch (const Error&) {
     // restic then has written the snapshot, and says so in its summary.
     if (!contains(output, R"("summary")")) throw;
-    skipped = text_of(at(error.details(), "output"));
   }
   const Json summary = parse_json(split(output, "\n").back());
   return Object{{"sizeBytes", at(summary, "total_bytes_processed")},
                 {"addedBytes", at(summary, "data_added")},
-                {"skipped", skipped}};
+                {"unreadable", array_of(unreadable_in(errors, files))}};
 }
 
 /// Backs up the site and its {database}.

@@ -1,4 +1,4 @@
-// Taking and erasing backups.
+// Taking backups.
 #pragma once
 
 #include "hosting/platform.h"
@@ -16,19 +16,6 @@ std::optional<Backup> settle_backup(const Platform& platform, jobs::Run& run);
 
 /// Whether the site has a backup that makes a checkpoint needless.
 bool has_recent_backup(const Platform& platform, const Site& site);
-
-/// The queued or running job that takes, restores or deletes this backup.
-std::optional<jobs::Job> job_using(const Backup& backup, const std::vector<jobs::Job>& active);
-
-/// Erases backups and frees their space. If that is cut short, housekeeping finishes it. Their copies go
-/// later.
-void erase_backups(const Platform& platform, std::vector<Backup> backups);
-/// Frees their space here, and keeps their records and copies.
-void erase_local_files(const Platform& platform, std::vector<Backup> backups);
-
-/// Erases those of the site's backups, or for none of anyone's, that are past their time and not in use. One
-/// with a copy keeps that, and one that waits for a copy stays.
-void prune_backups(const Platform& platform, std::optional<std::int64_t> site_id = std::nullopt);
 
 /// Throws a 409 Error with the counts of the orders, users and comments that are newer than the backup.
 void refuse_newer_data(const Platform& platform, const Site& site, const Backup& backup,

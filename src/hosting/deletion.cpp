@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "hosting/backing_up.h"
+#include "hosting/erasing.h"
 #include "hosting/recipes/running.h"
 #include "hosting/runtime.h"
 #include "hosting/servers/applying.h"

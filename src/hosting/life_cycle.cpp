@@ -54,9 +54,14 @@ Json restart(const Platform& platform, jobs::Run& run) {
 
 Json reconcile(const Platform& platform, jobs::Run& run) {
   run.step("Writing the site's configuration.");
-  const Site recorded = begin_on_site(platform, run);
+  Site recorded = begin_on_site(platform, run);
   if (!recorded.is_whole()) {
     throw Error(409, fmt::format("{} was never finished.", recorded.slug), "Delete it.");
+  }
+  if (!platform.secrets.open(recorded.sealed_database_password)) {
+    run.info("Its database gets a new password, as the key to the stored one is lost.");
+    recorded.sealed_database_password = platform.secrets.seal(random_token());
+    platform.records.save(recorded);
   }
   // An update whose recovery could not even begin has left it so.
   if (is_closed(platform, recorded)) open_site(platform, run, recorded);

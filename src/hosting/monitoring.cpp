@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "hosting/disk_watch.h"
 #include "hosting/servers/applying.h"
 
 namespace platen::hosting {
@@ -79,7 +80,9 @@ Usage measure_usage(const Platform& platform, const std::vector<Site>& sites, co
 }
 
 void take_samples(const Platform& platform, const Cancelled& cancelled) {
-  const Usage usage = measure_usage(platform, platform.records.list(), cancelled);
+  const auto sites = platform.records.list();
+  const Usage usage = measure_usage(platform, sites, cancelled);
+  watch_disks(platform, sites, usage);
   platform.database.transaction([&] {
     for (const auto& [id, sample] : usage.servers) {
       platform.database.run("INSERT INTO server_samples VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",

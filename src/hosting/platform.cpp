@@ -7,11 +7,11 @@ namespace platen::hosting {
 jobs::Types job_types(const Platform& platform) {
   jobs::Types types;
   for (const auto add :
-       {add_creation_jobs, add_deletion_jobs, add_life_cycle_jobs, add_command_jobs, add_component_jobs,
-        add_backup_jobs,   add_restore_jobs,  add_file_jobs,       add_copying_jobs, add_domain_jobs,
-        add_php_jobs,      add_update_jobs,   add_scan_jobs,       add_recipe_jobs,  add_offsite_jobs,
-        add_drill_jobs,    add_recovery_jobs, add_schedule_jobs,   add_letter_jobs,  add_move_jobs,
-        add_server_jobs,   add_wildcard_jobs, add_self_update_jobs}) {
+       {add_creation_jobs, add_deletion_jobs, add_life_cycle_jobs, add_command_jobs,    add_component_jobs,
+        add_backup_jobs,   add_erasing_jobs,  add_restore_jobs,    add_file_jobs,       add_copying_jobs,
+        add_domain_jobs,   add_php_jobs,      add_update_jobs,     add_scan_jobs,       add_recipe_jobs,
+        add_offsite_jobs,  add_drill_jobs,    add_recovery_jobs,   add_schedule_jobs,   add_letter_jobs,
+        add_move_jobs,     add_server_jobs,   add_wildcard_jobs,   add_self_update_jobs}) {
     add(types, platform);
   }
   pause_ftp_during(types, platform);

@@ -29,6 +29,8 @@ struct Platform {
   Catalog& catalog;
   Preferences& preferences;
   const std::filesystem::path& data_folder;
+  std::function<bool(std::int64_t)>
+      may_schedule;               ///< Whether the key with this id could make a schedule now.
   std::function<void()> tidy;     ///< The housekeeping of the layers above.
   std::function<void()> restart;  ///< Has the server switch to an update that is ready. Only a server has it.
 
@@ -57,6 +59,7 @@ void add_creation_jobs(jobs::Types& types, const Platform& platform);
 void add_deletion_jobs(jobs::Types& types, const Platform& platform);
 void add_domain_jobs(jobs::Types& types, const Platform& platform);
 void add_drill_jobs(jobs::Types& types, const Platform& platform);
+void add_erasing_jobs(jobs::Types& types, const Platform& platform);
 void add_file_jobs(jobs::Types& types, const Platform& platform);
 void add_life_cycle_jobs(jobs::Types& types, const Platform& platform);
 void add_offsite_jobs(jobs::Types& types, const Platform& platform);

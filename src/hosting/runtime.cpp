@@ -15,9 +15,9 @@ namespace {
 
 std::string database_password(const Platform& platform, const Site& site) {
   if (auto password = platform.secrets.open(site.sealed_database_password)) return std::move(*password);
-  throw Error(
-      503, fmt::format("The database password of {} cannot be decrypted.", site.slug),
-      fmt::format("Put {} back in the data folder.", platform.secrets.key_file().filename().string()));
+  throw Error(503, fmt::format("The database password of {} cannot be decrypted.", site.slug),
+              fmt::format("Put {} back in the data folder, or reconcile the site.",
+                          platform.secrets.key_file().filename().string()));
 }
 
 /// The last of a server's logins also takes the service with it.

@@ -21,8 +21,8 @@ const std::string joins =
     "LEFT JOIN servers ON servers.id = server_id LEFT JOIN moves ON moves.site_id = sites.id ";
 const std::string all_sites = details + "sites" + joins + "WHERE slug IS NOT NULL ";
 
-Site site_from(const store::Row& row) {
-  Site site{sites::site_from(row)};
+Site site_from(const store::Row& row, const SecretBox& secrets) {
+  Site site{sites::site_from(row, secrets)};
   site.created_at = integer_of(at(row, "created_at"));
   site.health = {.http_status = integer_of(at(row, "http_status")),
                  .checked_at = integer_of(at(row, "checked_at")),
@@ -58,12 +58,6 @@ Site site_from(const store::Row& row) {
   return site;
 }
 
-std::vector<Site> sites_from(const std::vector<store::Row>& rows) {
-  std::vector<Site> sites;
-  std::ranges::transform(rows, std::back_inserter(sites), site_from);
-  return sites;
-}
-
 }  // namespace
 
 Strings Site::domains() const {
@@ -79,16 +73,23 @@ Object Site::on_host(const Object& more) const {
   return arguments;
 }
 
+std::vector<Site> Records::read(const std::vector<store::Row>& rows) const {
+  std::vector<Site> sites;
+  sites.reserve(rows.size());
+  for (const auto& row : rows) sites.push_back(site_from(row, secrets_));
+  return sites;
+}
+
 std::vector<Site> Records::list() const {
-  return sites_from(database_.run(all_sites + "ORDER BY slug"));
+  return read(database_.run(all_sites + "ORDER BY slug"));
 }
 
 std::vector<Site> Records::hosted() const {
-  return sites_from(database_.run(all_sites + "AND via <> '' ORDER BY slug"));
+  return read(database_.run(all_sites + "AND via <> '' ORDER BY slug"));
 }
 
 std::vector<Site> Records::hosted_on(std::int64_t server_id) const {
-  return sites_from(
+  return read(
       database_.run(all_sites + "AND $1 IN (server_id, source_id, target_id) ORDER BY slug", {server_id}));
 }
 
@@ -98,21 +99,20 @@ std::pair<std::vector<Site>, std::int64_t> Records::page(const std::optional<std
   const std::string matching =
       " FROM sites WHERE slug IS NOT NULL AND ($1 = 'null' OR id IN (SELECT CAST(value AS BIGINT) FROM "
       "json_each($1)))";
-  return {
-      sites_from(database_.run(details + "(SELECT *" + matching +
-                                   " ORDER BY slug LIMIT $2 OFFSET $3) AS sites" + joins + "ORDER BY slug",
-                               {wanted, limit, offset})),
-      database_.number("SELECT count(*)" + matching, {wanted}).value()};
+  return {read(database_.run(details + "(SELECT *" + matching +
+                                 " ORDER BY slug LIMIT $2 OFFSET $3) AS sites" + joins + "ORDER BY slug",
+                             {wanted, limit, offset})),
+          database_.number("SELECT count(*)" + matching, {wanted}).value()};
 }
 
 std::optional<Site> Records::find(std::string_view slug) const {
   const auto rows = database_.run(all_sites + "AND slug = $1", {slug});
-  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
+  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front(), secrets_));
 }
 
 std::optional<Site> Records::find(std::int64_t id) const {
   const auto rows = database_.run(all_sites + "AND sites.id = $1", {id});
-  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front()));
+  return rows.empty() ? std::nullopt : std::optional(site_from(rows.front(), secrets_));
 }
 
 Site Records::get(std::int64_t id) const {
@@ -128,8 +128,8 @@ void Records::add(Site& site) {
     database_.run(
         "INSERT INTO hosted_sites (site_id, status, own_domains, dev_hostname, php_version, locale, "
         "admin_user, admin_email, database_name, sealed_database_password) VALUES ($1, '', '[]', '', '', '', "
-        "'', '', '', $2)",
-        {site.id, site.sealed_database_password});
+        "'', '', '', '')",
+        {site.id});
     save(site);
   });
 }
@@ -139,16 +139,18 @@ void Records::save(const Site& site) {
   database_.transaction([&] {
     database_.run(
         "UPDATE sites SET url = $2, home = $2, rest_root = $3, via = $4, login = $5, sealed_password = $6, "
-        "visitor_password = $7, title = $8 WHERE id = $1",
+        "sealed_visitor_password = $7, title = $8 WHERE id = $1",
         {site.id, address.url, address.rest_root, address.via, site.login, site.sealed_password,
-         address.visitor_password, site.title});
+         site.is_staging() ? secrets_.seal(address.visitor_password) : "", site.title});
     database_.run(
         "UPDATE hosted_sites SET status = $2, own_domains = $3, dev_hostname = $4, php_version = $5, "
         "admin_user = $6, database_name = $7, locale = $8, admin_email = $9, next_domains = $10, "
-        "keeps_dev_alias = $11, is_secure = $12, import_source = $13, server_id = $14 WHERE site_id = $1",
+        "keeps_dev_alias = $11, is_secure = $12, import_source = $13, server_id = $14, "
+        "sealed_database_password = $15 WHERE site_id = $1",
         {site.id, site.status, dump(array_of(site.own_domains)), site.dev_hostname, site.php_version,
          site.admin_user, site.database, site.locale, site.admin_email, dump(array_of(site.next_domains)),
-         site.keeps_dev_alias ? 1 : 0, site.is_secure ? 1 : 0, dump(site.import_source), site.server_id});
+         site.keeps_dev_alias ? 1 : 0, site.is_secure ? 1 : 0, dump(site.import_source), site.server_id,
+         site.sealed_database_password});
   });
 }
 

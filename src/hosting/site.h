@@ -67,7 +67,7 @@ struct Site : sites::Site {
 /// The panel's record of each site.
 class Records {
  public:
-  explicit Records(store::Database& database) : database_(database) {}
+  Records(store::Database& database, const SecretBox& secrets) : database_(database), secrets_(secrets) {}
 
   /// By slug.
   std::vector<Site> list() const;
@@ -101,7 +101,10 @@ class Records {
   Object inventory(std::int64_t id) const;
 
  private:
+  std::vector<Site> read(const std::vector<store::Row>& rows) const;
+
   store::Database& database_;
+  const SecretBox& secrets_;
 };
 
 }  // namespace platen::hosting

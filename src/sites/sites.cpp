@@ -9,7 +9,10 @@ namespace platen::sites {
 
 using store::text_in;
 
-Site site_from(const store::Row& row) {
+Site site_from(const store::Row& row, const SecretBox& secrets) {
+  // A staging copy stays one when the key is lost, with another password.
+  const std::string sealed = text_in(row, "sealed_visitor_password");
+  const std::string visitor_password = sealed.empty() ? "" : secrets.open(sealed).value_or(hash_of(sealed));
   return {.id = store::number_in(row, "id"),
           .slug = text_in(row, "slug"),
           .title = text_in(row, "title"),
@@ -18,7 +21,7 @@ Site site_from(const store::Row& row) {
                       .rest_root = text_in(row, "rest_root"),
                       .user_agent = text_in(row, "user_agent"),
                       .via = text_in(row, "via"),
-                      .visitor_password = text_in(row, "visitor_password")},
+                      .visitor_password = visitor_password},
           .login = text_in(row, "login"),
           .sealed_password = text_in(row, "sealed_password")};
 }
@@ -26,7 +29,7 @@ Site site_from(const store::Row& row) {
 std::vector<Site> Sites::list() const {
   std::vector<Site> sites;
   for (const auto& row : database_.run("SELECT * FROM sites WHERE slug IS NOT NULL ORDER BY slug")) {
-    sites.push_back(site_from(row));
+    sites.push_back(site_from(row, secrets_));
   }
   return sites;
 }
@@ -34,7 +37,7 @@ std::vector<Site> Sites::list() const {
 std::optional<Site> Sites::find(std::string_view slug) const {
   const auto rows = database_.run("SELECT * FROM sites WHERE slug = $1", {slug});
   if (rows.empty()) return std::nullopt;
-  return site_from(rows.front());
+  return site_from(rows.front(), secrets_);
 }
 
 Site Sites::get(std::string_view slug) const {
@@ -87,6 +90,16 @@ wordpress::Credential Sites::credential(const Site& site) const {
                 "Restore that file, or run `platen site connect` for the site again.");
   }
   return {site.login, std::move(*password)};
+}
+
+void Sites::seal_visitor_passwords() {
+  for (const auto& row :
+       database_.run("SELECT id, visitor_password FROM sites WHERE visitor_password <> ''")) {
+    database_.run(
+        "UPDATE sites SET sealed_visitor_password = $2, visitor_password = '' WHERE id = $1 AND "
+        "visitor_password <> ''",
+        {store::number_in(row, "id"), secrets_.seal(text_in(row, "visitor_password"))});
+  }
 }
 
 Site choose(const std::vector<Site>& sites, std::string_view slug) {

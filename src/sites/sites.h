@@ -23,7 +23,7 @@ struct Site {
 };
 
 /// From a row of the table `sites`.
-Site site_from(const store::Row& row);
+Site site_from(const store::Row& row, const SecretBox& secrets);
 
 /// The connected sites.
 class Sites {
@@ -42,6 +42,9 @@ class Sites {
   void disconnect(const Site& site);
 
   wordpress::Credential credential(const Site& site) const;
+
+  /// Encrypts those that a store before format 6 kept in the clear.
+  void seal_visitor_passwords();
 
  private:
   store::Database& database_;

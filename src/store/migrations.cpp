@@ -570,10 +570,15 @@ constexpr const char* format_5 = R"(
   CREATE TABLE mail_checks (domain TEXT PRIMARY KEY, verdicts TEXT NOT NULL);
 )";
 
+constexpr const char* format_6 = R"(
+  -- Sites::seal_visitor_passwords() moves visitor_password here, as that takes the key.
+  ALTER TABLE sites ADD COLUMN sealed_visitor_password TEXT NOT NULL DEFAULT '';
+)";
+
 }  // namespace
 
 std::span<const char* const> migrations() {
-  static constexpr std::array all{format_1, format_2, format_3, format_4, format_5};
+  static constexpr std::array all{format_1, format_2, format_3, format_4, format_5, format_6};
   return all;
 }
 

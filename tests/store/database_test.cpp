@@ -171,7 +171,7 @@ TEST(Migrations, CarryAStoreOfFormat4OverWhole) {
 
 TEST(Migrations, StayAsTheyWereReleased) {
   const std::vector<std::string> released{"e57035d08234e2af", "ebbadd0d20409587", "be82da11f8bd87eb",
-                                          "5c4374d48534b608", "21c7b0c26f1e6c49"};
+                                          "5c4374d48534b608", "21c7b0c26f1e6c49", "da849a1613690acd"};
   std::vector<std::string> present;
   for (const char* migration : migrations()) present.push_back(hash_of(migration).substr(0, 16));
   EXPECT_EQ(present, released);

@@ -7,6 +7,7 @@
 
 #include "hosting/alerts.h"
 #include "hosting/backing_up.h"
+#include "hosting/erasing.h"
 #include "hosting/offsite/copies.h"
 #include "hosting/servers/sending.h"
 

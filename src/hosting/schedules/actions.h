@@ -15,6 +15,8 @@ struct Action {
   bool reaches_external = false;
 
   bool is_of_panel() const { return name == "panel.snapshot"; }
+  /// It keeps sites safe, so it goes on when the key that scheduled it has ended.
+  bool outlives_key() const { return takes_backups || name == "wp.scan" || name == "wp.update"; }
 };
 
 const std::vector<Action>& schedule_actions();

@@ -7,8 +7,8 @@
 
 #include "base/log.h"
 #include "hosting/alerts.h"
-#include "hosting/backing_up.h"
 #include "hosting/dns/wildcard.h"
+#include "hosting/erasing.h"
 #include "hosting/file_changes.h"
 #include "hosting/inventory.h"
 #include "hosting/mail/delivery.h"

@@ -1,5 +1,7 @@
 #include "hosting/schedules/schedules.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "hosting/alerts.h"
@@ -18,22 +20,23 @@ const Routine* routine_with(std::string_view key) {
   return routine == routines().end() ? nullptr : &*routine;
 }
 
+void record_end(const Platform& platform, const std::string& key, const char* outcome, const Object& result) {
+  platform.database.run("UPDATE schedules SET outcome = $2, result = $3 WHERE key = $1",
+                        {key, outcome, dump(result)});
+}
+
 /// Does one run, and stores how it went.
 Fired recorded(const Platform& platform, const std::string& key, const std::function<Fired()>& work) {
-  const auto end = [&](const char* outcome, const Object& result) {
-    platform.database.run("UPDATE schedules SET outcome = $2, result = $3 WHERE key = $1",
-                          {key, outcome, dump(result)});
-  };
   platform.database.run("UPDATE schedules SET ran_at = $2, outcome = NULL WHERE key = $1", {key, now()});
   try {
     Fired fired = work();
     Array skipped = fired.skipped;
     skipped.resize(std::min(skipped.size(), skips_kept));
-    end(fired.jobs.empty() && !skipped.empty() ? "skipped" : "ok",
-        {{"jobs", fired.jobs.size()}, {"skipped", skipped}, {"message", nullptr}});
+    record_end(platform, key, fired.jobs.empty() && !skipped.empty() ? "skipped" : "ok",
+               {{"jobs", fired.jobs.size()}, {"skipped", skipped}, {"message", nullptr}});
     return fired;
   } catch (const Error& error) {
-    end("failed", {{"jobs", 0}, {"skipped", Array()}, {"message", error.sentences()}});
+    record_end(platform, key, "failed", {{"jobs", 0}, {"skipped", Array()}, {"message", error.sentences()}});
     throw;
   }
 }
@@ -43,6 +46,24 @@ void do_routine(const Platform& platform, const Routine& routine, const Cancelle
     routine.work(platform, cancelled);
     return Fired();
   });
+}
+
+/// Pauses a custom schedule whose key could no longer make it. Returns whether it did.
+bool pause_if_disowned(const Platform& platform, const Schedule& schedule) {
+  const auto key_id = integer_of(at(schedule.definition, "keyId"));
+  if (!key_id || action_named(at(schedule.definition, "action")).outlives_key() ||
+      platform.may_schedule(*key_id))
+    return false;
+  const std::string message = fmt::format(
+      "The schedule {} is paused, as the key that saved it has ended or lost its rights. Enable it to take "
+      "it over.",
+      schedule.name());
+  platform.database.transaction([&] {
+    platform.database.run("UPDATE schedules SET enabled = 0 WHERE id = $1", {schedule.id});
+    record_end(platform, schedule.key, "skipped", {{"jobs", 0}, {"skipped", Array()}, {"message", message}});
+    raise_alert(platform, "schedule.paused", "", message);
+  });
+  return true;
 }
 
 /// Takes {key}.
@@ -142,7 +163,7 @@ std::vector<jobs::Task> scheduled_tasks(const Platform& platform) {
     const auto work = [&platform, schedule](const Cancelled& stopping) {
       if (schedule.routine != nullptr && schedule.routine->work != nullptr) {
         do_routine(platform, *schedule.routine, stopping);
-      } else {
+      } else if (!pause_if_disowned(platform, schedule)) {
         fire(platform, schedule,
              {.origin = "schedule",
               .created_by = schedule.routine != nullptr ? "Platen" : "schedule " + schedule.name()});

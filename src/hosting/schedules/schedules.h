@@ -11,7 +11,7 @@ struct Schedule {
   std::string key;
   const Routine* routine = nullptr;  ///< Of a built-in one.
   Object definition;  ///< Of a custom one: {name, description, action, target, params, cron, runAt,
-                      ///< createdBy, createdAt}.
+                      ///< createdBy, keyId}. The last is of the key that last saved it.
   bool enabled = true;
   Millis counted_from = 0;  ///< The next run is the first after this.
   std::optional<Millis> ran_at;

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "hosting/backing_up.h"
+#include "hosting/erasing.h"
 #include "hosting/servers/applying.h"
 #include "hosting/site_code.h"
 #include "panel/operations/all.h"

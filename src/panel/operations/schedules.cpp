@@ -181,6 +181,7 @@ Reply save(const Call& call, Schedule schedule) {
       definition["params"] = Object();
     }
     assign(definition, changes);
+    definition["keyId"] = or_null(call.caller().key_id);
     require_level_for(call, schedule);
     const Action& action = hosting::action_named(at(definition, "action"));
     check_target(call, action, definition["target"].as_object());

@@ -3,7 +3,7 @@ import { addServer, ownAddress, resolver, startOwnSshd } from './support/network
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
@@ -251,4 +251,18 @@ describe('a Platen that loses PostgreSQL', () => {
     assert.match((await panel.finished(job.id)).error, /Platen stopped/);
     assert.ok(readFileSync(join(panel.dataDir, 'platen.db.moved')).length > 0);
   });
+});
+
+it('goes on without the key to its secrets, by way of SQLite', async () => {
+  await allJobsEnd(panel);
+  await panel.server.stop();
+  rmSync(join(panel.dataDir, 'secret.key'));
+  assert.match((await panel.platen.cli(['site', 'list'])).stderr, /lost for good.*database move --back/s);
+  const { code, stderr } = await panel.platen.cli(['database', 'move', '--back']);
+  assert.equal(code, 0, stderr);
+  writeFileSync(join(panel.dataDir, 'platen.toml'), '');
+  await panel.restart();
+  await panel.job('POST', `${home.path}/reconcile`);
+  const read = await panel.platen.cli(['call', 'blu-get-post', '{"id": 1}', '--site', 'home']);
+  assert.match(read.stdout, /Hello world/, read.stderr);
 });

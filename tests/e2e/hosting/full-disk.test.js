@@ -3,14 +3,16 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { after, afterEach, describe, test } from 'node:test';
 
+import { runSchedule } from './support/components.js';
 import { backupsOf, Editions } from './support/editions.js';
 import { until } from './support/held-job.js';
 import { freezeTrees, Installation } from './support/installation.js';
+import { startWebhook } from './support/outside.js';
 import { Database } from './support/site-database.js';
 import { Disk, fileApi, mebibyte } from './support/site-files.js';
 import { startPanelOnSmallDisk } from './support/small-disk.js';
 
-const { panel, fill, free, stop } = await startPanelOnSmallDisk(1500);
+const { panel, fill, free, stop } = await startPanelOnSmallDisk(1800);
 after(stop);
 const site = await panel.createSite({ slug: 'harbour' });
 const installation = new Installation(panel.dataDir);
@@ -64,6 +66,21 @@ describe('with little space', () => {
     await fill(20);
     await assertFailedHarmlessly(await panel.finished((await panel.ok('DELETE', site.path)).job.id));
   });
+});
+
+test('one alert says that the disk is filling up, and one that it has room again', async (t) => {
+  for (const key of ['disk', 'stats']) await runSchedule(panel, key);
+  const webhook = await startWebhook(panel);
+  t.after(() => panel.ok('PUT', '/api/settings', { body: { alertWebhook: null } }).finally(() => webhook.stop()));
+  await fill(500);
+  for (const step of [() => {}, () => {}, free]) {
+    step();
+    await runSchedule(panel, 'stats');
+  }
+  await until('the alerts come', () => webhook.alerts().at(-1)?.event === 'disk.ok');
+  const alerts = webhook.alerts();
+  assert.deepEqual(alerts.map(({ event }) => event), ['disk.low', 'disk.ok']);
+  assert.match(alerts[0].text, /has \d+ MB of disk free. Its largest site is harbour, with [1-9]\d+ MB/);
 });
 
 describe('when the space goes in the middle of a job', () => {

@@ -257,4 +257,14 @@ describe('alerts', () => {
     await panel.restart();
     assert.deepEqual((await events(3)).slice(2), ['backup.failed quiet']);
   });
+
+  test('a backup that lacks a file names it, and raises one', async (t) => {
+    // Its path is too long to open.
+    const bury = 'mkdir deep && cd deep && n=$(printf %0200d 0) && for i in $(seq 21); do mkdir $n && cd -P $n; done';
+    t.after(() => site.shell('rm -rf deep'));
+    await site.shell(bury);
+    const job = await panel.job('POST', `${site.path}/backups`);
+    assert.match(job.logs.find(({ level }) => level === 'warn').message, /could not be read: deep\/0+/);
+    assert.deepEqual((await events(4)).slice(3), ['backup.incomplete harbour']);
+  });
 });

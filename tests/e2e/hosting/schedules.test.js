@@ -81,6 +81,25 @@ describe('when a custom schedule runs', () => {
     assert.deepEqual([(await jobsOf(missed.id)).length, (await jobsOf(paused.id)).length], [1, 0]);
   });
 
+  test('not once the key that saved it has ended, unless it keeps sites safe or another takes it over', async () => {
+    const token = await panel.key({ name: 'leaver', access: 'manage' });
+    const save = async (body) => (await ask({ cron: daily, ...body }, token)).body.schedule;
+    const [command, scan] = [await save({}), await save({ action: 'wp.scan', params: {} })];
+    async function runsWhenDue() {
+      for (const { id } of [command, scan]) await backdate(panel, id, 2 * day);
+      await round();
+      await allJobsEnd(panel);
+      return [(await jobsOf(command.id)).length, (await jobsOf(scan.id)).length];
+    }
+    assert.deepEqual(await runsWhenDue(), [1, 1]);
+    await panel.platen.cli(['key', 'revoke', 'leaver']);
+    assert.deepEqual(await runsWhenDue(), [1, 2]);
+    const { enabled, lastResult } = await show(command.id);
+    assert.deepEqual([enabled, /key that saved it has ended/.test(lastResult.message)], [false, true]);
+    await edit(command.id, { enabled: true });
+    assert.deepEqual(await runsWhenDue(), [2, 3]);
+  });
+
   test('behind a running job, but not behind its own last run', async (t) => {
     const { id } = await create();
     await allJobsEnd(panel);

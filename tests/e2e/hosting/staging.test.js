@@ -93,6 +93,17 @@ describe('a clone', () => {
     }
   });
 
+  test('keeps that password encrypted, also if an earlier release did not', async () => {
+    const isInTheClear = async () => (await panel.platen.sql('SELECT * FROM sites')).includes(password);
+    assert.ok(!(await isInTheClear()));
+    await panel.platen.sql(
+      `UPDATE sites SET visitor_password = '${password}', sealed_visitor_password = '' WHERE slug = '${copy.slug}'`,
+    );
+    assert.ok(await isInTheClear());
+    assert.equal(JSON.parse((await panel.platen.cli(['api', 'GET', copy.path])).stdout).visitorPassword, password);
+    assert.ok(!(await isInTheClear()));
+  });
+
   test('shows that password to Manage, and not to Read only', async () => {
     assert.equal((await panel.ok('GET', copy.path)).visitorPassword, password);
     const token = await panel.key();

@@ -34,10 +34,12 @@ for (const { name } of readdirSync(releases, { withFileTypes: true }).filter((en
           '-C',
           dataDir,
         ]);
-        const html = join(dataDir, 'hosting/sites/shop/html');
-        await succeed('sh', ['-c', 'cp -rn "$0/." "$1" && chown -R --reference="$1" "$1"', wordpressFolder, html]);
+        for (const slug of readdirSync(join(dataDir, 'hosting/sites'))) {
+          const html = join(dataDir, 'hosting/sites', slug, 'html');
+          await succeed('sh', ['-c', 'cp -rn "$0/." "$1" && chown -R --reference="$1" "$1"', wordpressFolder, html]);
+        }
         copyFileSync(wpCliFile, join(dataDir, 'hosting/tools/wp-cli.phar'));
-        answers = await answersOf(platen, known.port);
+        answers = await answersOf(platen, known.port, Object.keys(known.answers));
         await platen.cli(['key', 'revoke', 'tests']);
       };
       panel = await startPanel({ prepare });

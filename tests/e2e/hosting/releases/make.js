@@ -9,6 +9,7 @@ import { URI } from 'otpauth';
 import { succeed } from '../../support/process.js';
 import { writeZip } from '../support/archives.js';
 import { allJobsEnd } from '../support/components.js';
+import { HostedSite } from '../support/hosted-site.js';
 import { pluginFiles } from '../support/outside.js';
 import { startPanel, wordpressFolder } from '../support/panel.js';
 import { startStorage } from '../support/servers.js';
@@ -89,11 +90,13 @@ try {
   const people = await addPeople();
   const changes = await changeSite(site, people.writer);
   const passphrase = await addPlans(site);
+  await panel.job('POST', `${site.path}/clone`, { body: { slug: 'draft' } });
   await allJobsEnd(panel);
+  for (const { id } of (await panel.ok('GET', '/api/backups')).items) await panel.ok('DELETE', `/api/backups/${id}`);
   // What can be fetched again is left out, of the backup too.
-  const disk = new Disk(site);
-  for (const name of [...readdirSync(wordpressFolder).filter((name) => name !== 'wp-content'), 'wp-content/themes']) {
-    if (disk.has(name)) disk.remove(name);
+  const fetchable = [...readdirSync(wordpressFolder).filter((name) => name !== 'wp-content'), 'wp-content/themes'];
+  for (const disk of [new Disk(site), new Disk(new HostedSite(panel, { slug: 'draft' }))]) {
+    for (const name of fetchable) if (disk.has(name)) disk.remove(name);
   }
   const { backupId } = (await panel.job('POST', `${site.path}/backups`, { body: { note: 'Before the sale' } })).result;
   await panel.server.stop();
