@@ -159,7 +159,7 @@ Json run(const Machine& machine, const Object& arguments, const Streams& streams
   for (const auto& [name, value] : members_of(at(arguments, "environment"))) {
     command.environment.push_back(fmt::format("{}={}", std::string_view(name), text_of(value)));
   }
-  if (is_true(at(arguments, "fetches"))) sandbox.with_network();
+  if (is_true(at(arguments, "fetches"))) sandbox.with_network().with({"--setenv", "PLATEN_FETCHES", "1"});
   if (is_true(at(arguments, "readOnly"))) sandbox.with({"--remount-ro", site_root});
   if (is_true(at(arguments, "readOnly")) || arguments.contains("task")) {
     return run_command(sandbox.command(command), streams);

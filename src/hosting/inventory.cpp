@@ -17,7 +17,13 @@ Object scan_hosted(const Platform& platform, const Site& site, const Cancelled& 
   const bool refresh = may_reach(platform.settings, platform.settings.wordpress_org);
   Task task{.name = "inventory", .input = {{"refresh", refresh}}, .with_plugins = true, .fetches = refresh};
   try {
-    return members_of(run_task(platform, site, task, cancelled));
+    Object inventory = members_of(run_task(platform, site, task, cancelled));
+    if (refresh && site.is_staging()) {
+      // While it had the network, it could not see its must-use plugins.
+      const Task offline{.name = "inventory", .input = {{"refresh", false}}};
+      inventory["plugins"] = at(run_task(platform, site, offline, cancelled), "plugins");
+    }
+    return inventory;
   } catch (const Interrupted&) {
     throw;
   } catch (const Error&) {

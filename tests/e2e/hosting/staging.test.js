@@ -144,21 +144,21 @@ describe('a clone', () => {
   });
 
   test('gets updates and new plugins from wordpress.org, for which none of its own is loaded', async () => {
-    await copy.write(
-      'wp-content/plugins/tides/tides.php',
-      pluginFiles('tides', '1.0', `@file_get_contents('${payments.url}/charge');`)['tides.php'],
-    );
+    const charging = (slug) => pluginFiles(slug, '1.0', `@file_get_contents('${payments.url}/charge');`)[`${slug}.php`];
+    await copy.write('wp-content/plugins/tides/tides.php', charging('tides'));
+    await copy.write('wp-content/mu-plugins/billing.php', charging('billing'));
     await Promise.all(
       ['tides', 'charts'].map((slug) => directory.release('plugin', slug, '2.0', pluginFiles(slug, '2.0'))),
     );
-    await panel.ok('POST', `${copy.path}/wp/scan`);
+    assert.match(JSON.stringify(await panel.ok('POST', `${copy.path}/wp/scan`)), /"billing"/);
     await panel.job('POST', `${copy.path}/wp/plugins`, { body: { source: { kind: 'wporg', slug: 'charts' } } });
     await panel.job('POST', `${copy.path}/wp/bulk`, {
       body: { ops: [{ kind: 'plugin', slug: 'tides', action: 'update' }], backupFirst: false },
     });
-    assert.deepEqual(await pluginVersions(panel, copy), { charts: '2.0', renewals: '', tides: '2.0' });
+    assert.deepEqual(await pluginVersions(panel, copy), { billing: '1.0', charts: '2.0', renewals: '', tides: '2.0' });
     assert.deepEqual(await pluginVersions(panel, live), { renewals: '', tides: '1.0' });
     assert.ok(payments.requests.every(({ url }) => url.pathname !== '/charge'));
+    new Disk(copy).remove('wp-content/mu-plugins/billing.php');
   });
 
   test('stays a staging copy at another domain', async () => {
