@@ -16,7 +16,7 @@ browser_packages=()
 server_packages=(pebble python3-pyftpdlib openssl iproute2)
 fleet_packages=(
   openssh-server sudo postfix opendkim proftpd-core proftpd-mod-crypto lego
-  dnsmasq-base python3-aiosmtpd python3-dkim mmdebstrap systemd
+  dnsmasq-base python3-aiosmtpd python3-dkim mmdebstrap systemd systemd-container
 )
 packaging_packages=(dpkg-dev file)
 test_packages=(libgtest-dev libgmock-dev sqlite3 postgresql-15 tzdata wrk)

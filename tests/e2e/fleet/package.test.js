@@ -1,13 +1,15 @@
-// The Debian package, in a clean Debian 12 that has nothing of the checkout. It needs root, and apt's mirror.
+// The Debian packages, in a clean Debian 12 that has nothing of the checkout. It needs root, and apt's mirror.
 import assert from 'node:assert/strict';
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { after, before, test } from 'node:test';
 
 import { connectStdio } from '../support/client.js';
-import { root, run, succeed } from '../support/process.js';
+import { root, run, start, succeed } from '../support/process.js';
 import { startWordPress } from '../support/wordpress.js';
+import { until } from '../hosting/support/held-job.js';
+import { wordpressFolder, wpCliFile } from '../hosting/support/panel.js';
 
 const debian = mkdtempSync(join(tmpdir(), 'platen-debian-'));
 const env = { PATH: '/usr/sbin:/usr/bin', HOME: '/home/ana', PLATEN_OFFLINE: '1', DEBIAN_FRONTEND: 'noninteractive' };
@@ -20,7 +22,17 @@ const entering = [
 ];
 const asAna = [...entering, 'setpriv', '--reuid=ana', '--regid=ana', '--clear-groups'];
 const sh = (line) => succeed('unshare', [...entering, 'bash', '-c', line], { env: { ...env, HOME: '/root' } });
-let site, packages;
+let site, packages, machine;
+
+/** Boots that Debian under its own systemd, with loopback as its only network. */
+async function boot() {
+  const options = ['--register=no', '--keep-unit', '--private-network', '--console=read-only', '--boot'];
+  machine = start('systemd-nspawn', [...options, '--directory', debian]);
+  await machine.waitFor(/ login: /);
+  const init = (await succeed('pgrep', ['--parent', String(machine.pid), '--exact', 'systemd'])).trim();
+  const inside = ['--target', init, '--all', 'bash', '-ec'];
+  machine.sh = (line) => succeed('nsenter', [...inside, line], { env: { ...env, HOME: '/root' } });
+}
 
 before(async () => {
   packages = (await succeed(join(root, 'scripts/package'), [])).trim().split('\n').sort().reverse();
@@ -33,16 +45,17 @@ before(async () => {
   ]);
   const options = [
     '--variant=minbase',
+    '--include=systemd,systemd-sysv,curl',
     '--skip=cleanup/apt/lists',
     '--setup-hook=cp /etc/apt/apt.conf.d/*prox* "$1/etc/apt/apt.conf.d/" || true',
   ];
   await succeed('mmdebstrap', [...options, 'bookworm', debian, sources.split('\n')[0]]);
-  for (const file of packages) copyFileSync(file, join(debian, 'tmp', basename(file)));
-  await sh('chmod 755 / && useradd --create-home ana && apt-get install --yes /tmp/platen_*.deb');
+  for (const file of packages) copyFileSync(file, join(debian, 'srv', basename(file)));
+  await sh('chmod 755 / && useradd --create-home ana && apt-get install --yes /srv/platen_*.deb');
   site = await startWordPress();
 });
 after(async () => {
-  await site?.stop();
+  await Promise.all([site?.stop(), machine?.stop()]);
   rmSync(debian, { recursive: true, force: true });
 });
 
@@ -70,7 +83,7 @@ test('the package runs the gateway on a real site, for an ordinary user and with
 });
 
 test('it has its units, its man page and completion for three shells', async () => {
-  await sh('apt-get install --yes --no-install-recommends man-db systemd zsh fish');
+  await sh('apt-get install --yes --no-install-recommends man-db zsh fish');
   await sh('systemd-analyze verify platen.service platen-sites.service');
   assert.match(
     await sh('MANWIDTH=100 man --warnings platen 2>&1'),
@@ -85,7 +98,7 @@ test('it has its units, its man page and completion for three shells', async () 
   assert.match(await sh(`zsh -c '${zsh}'`), /^-- move --help/);
 });
 
-test("a new server gets each of its libraries, and the hosting package's own can all be installed", async () => {
+test('a new server gets each of its libraries', async () => {
   const depends = await succeed('dpkg-deb', [
     '--field',
     packages.find((file) => basename(file).startsWith('platen_')),
@@ -105,9 +118,32 @@ test("a new server gets each of its libraries, and the hosting package's own can
       .filter((name) => ![...listed, ...always].includes(name)),
     [],
   );
-  assert.match(await sh('apt-get install --simulate /tmp/platen-hosting_*.deb'), /Inst caddy/);
 });
 
-test('removing it leaves the data', async () => {
-  await sh('apt-get purge --yes platen && test ! -e /usr/bin/platen && test -f /var/lib/platen/platen.db');
+test('under systemd, sites outlive the panel, stop cleanly at the first shutdown and are back at boot', async () => {
+  const installing = 'apt-get install --yes --no-install-recommends /srv/platen-hosting_*.deb';
+  await sh(`${installing} --download-only`);
+  cpSync(wordpressFolder, join(debian, 'srv/wordpress'), { recursive: true });
+  copyFileSync(wpCliFile, join(debian, 'srv/wp-cli.phar'));
+  const settings = 'offline = true\n[hosting]\nwordpress = "/srv/wordpress"\nwp_cli = "/srv/wp-cli.phar"\n';
+  writeFileSync(join(debian, 'var/lib/platen/platen.toml'), settings);
+  const visit = 'curl --silent --fail http://shop.localhost:7781/';
+
+  await boot();
+  await machine.sh(`${installing}; systemctl disable --now caddy php8.2-fpm proftpd; systemctl enable --now platen`);
+  await until('the panel listens', async () => /Listening on/.test(await machine.sh('journalctl --unit platen')));
+  await machine.sh('platen site create shop --admin-email ana@example.com');
+  assert.match(await machine.sh(`systemctl disable --now platen; ${visit}`), /Hello world/);
+  machine.child.kill(); // To systemd-nspawn this is the power button.
+  await machine.exited;
+  assert.match(readFileSync(join(debian, 'var/lib/platen/hosting/logs/mariadb/current'), 'utf8'), /Shutdown complete/);
+
+  await boot();
+  await until('the site is served', async () => /Hello world/.test(await machine.sh(`${visit} || true`)));
+});
+
+test('removing it stops the sites, and leaves the data', async () => {
+  await machine.sh('apt-get purge --yes platen; test ! -e /usr/bin/platen');
+  assert.doesNotMatch(await machine.sh('ps -eo comm'), /mariadbd|php-fpm|caddy/);
+  await machine.sh('cd /var/lib/platen; ls platen.db hosting/sites/shop/html/wp-config.php');
 });
