@@ -42,7 +42,8 @@ class Mover {
     grant_database(platform_, copy_);
     populate(platform_, copy_, "none", run_.cancelled());
     take_certificates_along();
-    publish(platform_, copy_.server_id, run_.cancelled());
+    // Other work may have published the site there already, and Caddy would not look for them again.
+    publish(platform_, copy_.server_id, run_.cancelled(), true);
     publish(platform_, site_.server_id, run_.cancelled());
   }
 

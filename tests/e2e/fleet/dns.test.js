@@ -2,20 +2,22 @@ import { addServer, ownAddress, resolver } from './support/network.js';
 
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { globSync, readFileSync, rmSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { request } from 'node:http';
 import { createServer } from 'node:https';
 import { dirname, join } from 'node:path';
 import { after, before, describe, it } from 'node:test';
 
-import { freePort, run } from '../support/process.js';
+import { freePort, run, succeed } from '../support/process.js';
 import { allJobsEnd, logOf, runSchedule } from '../hosting/support/components.js';
+import { until } from '../hosting/support/held-job.js';
 import { assertRefused } from '../hosting/support/refusals.js';
 import { getSecurely, startPebble } from '../hosting/support/servers.js';
 import { cloudflareToken, startCloudflare, startDns } from './support/dns.js';
 import { startFirstServer, visitAt } from './support/fleet.js';
 
-let panel, dns, cloudflare, pebble, north, site;
+let panel, dns, cloudflare, pebble, north, site, draft;
 const contentsAt = (name) => dns.at(name).map(({ type, content }) => `${type} ${content}`);
 const statusAt = async (address, url) =>
   (await getSecurely(url, pebble.root, { 'cache-control': 'no-cache' }, address)).status;
@@ -96,7 +98,17 @@ describe('going live with manageDns', () => {
     north = await addServer(panel, 'north', { dnsProvider: 'cloudflare' });
     assert.deepEqual(contentsAt('*.north.agency.test'), [`A ${north.publicIp}`]);
     dns.at('shop.test').find(({ type }) => type === 'A').proxied = true;
-    await panel.job('POST', `${site.path}/move`, { body: { targetServerId: north.id } });
+    // A pipe among the certificates holds them up, until the new server's Caddy has asked for its own in vain.
+    const pipe = join(globSync(`${panel.platen.dataDir}/hosting/caddy/data/caddy/certificates/*/shop.test`)[0], 'pipe');
+    await succeed('mkfifo', [pipe]);
+    const moving = panel.job('POST', `${site.path}/move`, { body: { targetServerId: north.id } });
+    const held = await open(pipe, 'w');
+    draft = await panel.createSite({ slug: 'draft', serverId: north.id });
+    const caddyLog = 'cat /var/lib/platen/hosting/logs/caddy/current';
+    await until('it has asked', async () => /will retry/.test(await north.sh(caddyLog)));
+    await held.close();
+    rmSync(pipe);
+    await moving;
     assert.deepEqual(contentsAt('www.shop.test'), [`A ${north.publicIp}`]);
     assert.partialDeepStrictEqual(dns.at('shop.test'), [{ content: north.publicIp, proxied: true }]);
     await site.write('moved.txt', 'Only on the new server');
@@ -120,10 +132,8 @@ describe('a wildcard certificate', () => {
     await allJobsEnd(panel);
     return (await panel.ok('GET', '/api/dns')).servers[1].wildcard;
   };
-  let draft;
 
   it("gives a server's development names HTTPS, and is not renewed before its time", async () => {
-    draft = await panel.createSite({ slug: 'draft', serverId: north.id });
     const wildcard = await toggle(true);
     assert.deepEqual([wildcard.state, wildcard.expiresAt > Date.now()], ['active', true]);
     const { url } = await panel.ok('GET', draft.path);

@@ -180,9 +180,13 @@ test('releases', async () => {
   await follow('installing', 'openssl genpkey');
   assert.ok(JSON.parse(readFileSync(join(manual.folder, 'releases/latest.json'))).sha256);
   await releases.publish(programAs('0.2.0'));
+  await allJobsEnd(panel);
+  const since = Date.now();
   await follow('installing', '/update/check');
   const version = () => panel.api('GET', '/api/system/version').catch(() => ({}));
   await until('the new release runs', async () => (await version()).body?.version === '0.2.0');
+  const reconciling = () => panel.ok('GET', '/api/jobs', { query: { type: 'site.reconcile', since } });
+  await until('it follows that on the sites', async () => (await reconciling()).total > 0);
 });
 
 test('recovering on another machine, and moving the store to PostgreSQL', async (t) => {
