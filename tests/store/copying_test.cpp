@@ -13,7 +13,9 @@ INSTANTIATE_TEST_SUITE_P(, CopyingTest, engines());
 const std::string bytes("a\0\xFF", 3);
 
 void fill(Database& database) {
-  database.run("INSERT INTO sites VALUES (7, 'shop', 'Café ☕', '', '', '', '', '', '', '', NULL, '')");
+  database.run(
+      "INSERT INTO sites (id, slug, title, url, home, rest_root, user_agent, login, sealed_password) "
+      "VALUES (7, 'shop', 'Café ☕', '', '', '', '', '', '')");
   for (int count = 0; count < 250; ++count) {
     database.run(
         "INSERT INTO changes (site_id, made_at, actor, user_id, ability) VALUES (7, 5000000000, 'ana', 1, "
