@@ -7,6 +7,7 @@
 
 #include "base/pattern.h"
 #include "host/actions.h"
+#include "host/assets.h"
 #include "host/firewall.h"
 #include "host/limits.h"
 #include "host/sandbox.h"
@@ -46,7 +47,12 @@ Strings missing_packages() {
   for (const auto& [program, package] : packages) {
     if (!is_installed(program)) missing.push_back(package);
   }
-  if (php_versions().empty()) missing.insert(missing.end(), {"php-fpm", "php-cli", "php-mysql"});
+  if (php_versions().empty()) {
+    // With the extensions: WordPress installs without them, and then cannot resize an image.
+    for (const auto& package : split(assets().at("server-packages"), " \n")) {
+      if (package.starts_with("php")) missing.push_back(package);
+    }
+  }
   return missing;
 }
 

@@ -6,7 +6,7 @@ import { basename, join } from 'node:path';
 import { after, before, test } from 'node:test';
 
 import { connectStdio } from '../support/client.js';
-import { root, run, start, succeed } from '../support/process.js';
+import { root, start, succeed } from '../support/process.js';
 import { startWordPress } from '../support/wordpress.js';
 import { until } from '../hosting/support/held-job.js';
 import { wordpressFolder, wpCliFile } from '../hosting/support/panel.js';
@@ -78,7 +78,10 @@ test('the package runs the gateway on a real site, for an ordinary user and with
   });
   await client.close();
   assert.match(await (await fetch(`${site.url}/?p=1`)).text(), /From the package/);
-  assert.equal((await run('unshare', [...asAna, 'platen', 'doctor'], { env })).code, 0);
+  assert.match(
+    await succeed('unshare', [...asAna, 'platen', 'doctor'], { env }),
+    /apt install .*caddy .*php8.2-fpm php8.2-gd .*php8.2-zip\n/,
+  );
   await sh('platen key create root && test -f /var/lib/platen/platen.db');
 });
 
@@ -146,4 +149,12 @@ test('removing it stops the sites, and leaves the data', async () => {
   await machine.sh('apt-get purge --yes platen; test ! -e /usr/bin/platen');
   assert.doesNotMatch(await machine.sh('ps -eo comm'), /mariadbd|php-fpm|caddy/);
   await machine.sh('cd /var/lib/platen; ls platen.db hosting/sites/shop/html/wp-config.php');
+});
+
+test("installed from a clone, root's commands use the folder that the units look after", async () => {
+  await machine.sh('mv /var/lib/platen /srv/from-the-package');
+  await succeed('env', [`DESTDIR=${debian}`, 'cmake', '--install', join(root, 'build')]);
+  await machine.sh('systemctl enable --now platen-sites');
+  assert.match(await machine.sh('/usr/local/bin/platen doctor'), /The store in \/var\/lib\/platen is sound/);
+  assert.equal(await machine.sh('stat --format %a /var/lib/platen'), '700\n');
 });
