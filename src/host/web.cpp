@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <fstream>
+
 #include "host/actions.h"
 #include "host/assets.h"
 #include "host/sandbox.h"
@@ -11,6 +13,12 @@
 
 namespace platen::host {
 namespace {
+
+/// With each configuration Caddy opens a new socket and closes the old one. This has the kernel hand the
+/// connections that wait at the old one over, where it would reset them. It needs root and Linux 5.14.
+void keep_waiting_connections() {
+  std::ofstream("/proc/sys/net/ipv4/tcp_migrate_req") << 1;
+}
 
 void load(const Machine& machine, const Path& socket, const std::string& config, bool anew) {
   const SocketPath socket_path(socket);
@@ -77,6 +85,7 @@ Json configure(const Machine& machine, const Object& arguments, const Streams& s
   const std::string config = dump(caddy_config(arguments));
   write_file(home / "etc/caddy.json", config, 0600, web_user);
   service.start(home / "run/admin.sock", streams.cancelled);
+  keep_waiting_connections();
   // Caddy passes over a configuration that it has already, and waits ever longer to ask for a certificate
   // again.
   load(machine, home / "run/admin.sock", config, trusts_anew || is_true(at(arguments, "asksAgain")));

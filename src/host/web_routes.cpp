@@ -34,14 +34,18 @@ Array private_files() {
   };
 }
 
-/// A proxy's way to another machine, which must have a certificate for `name`.
+/// A proxy's way to another machine. No connection is kept: a Caddy there closes it at each new
+/// configuration, under the request that is just being sent, and with TLS it would serve another name too.
+Object transport() {
+  return {{"protocol", "http"}, {"keep_alive", Object{{"enabled", false}}}, {"versions", one("1.1")}};
+}
+
+/// The same to a machine that must have a certificate for `name`.
 Object secure_transport(const Json& name) {
   const Array roots{"/etc/ssl/certs/ca-certificates.crt", "/etc/platen/trusted.pem"};
-  // A kept connection would be used again for another name.
-  return {{"protocol", "http"},
-          {"keep_alive", Object{{"enabled", false}}},
-          {"versions", one("1.1")},
-          {"tls", Object{{"server_name", name}, {"root_ca_pem_files", roots}}}};
+  Object secure = transport();
+  secure["tls"] = Object{{"server_name", name}, {"root_ca_pem_files", roots}};
+  return secure;
 }
 
 }  // namespace
@@ -71,7 +75,7 @@ Object forwarding(const Json& forward) {
         {"flush_interval", -1},
         {"upstreams", one(Object{{"dial", at(forward, protocol)}})},
         {"headers", Object{{"request", Object{{"set", Object{{"X-Platen-Visitor", one(visitor)}}}}}}}};
-    if (protocol == "https") proxy["transport"] = secure_transport("{http.request.host}");
+    proxy["transport"] = protocol == "https" ? secure_transport("{http.request.host}") : transport();
     routes.emplace_back(route(one(Object{{"file", flag}, {"protocol", protocol}}), one(proxy)));
   }
   return {{"handler", "subroute"}, {"routes", routes}};

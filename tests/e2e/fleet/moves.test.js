@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { after, before, describe, it } from 'node:test';
 
+import { succeed } from '../support/process.js';
 import { logOf, runSchedule } from '../hosting/support/components.js';
 import { until } from '../hosting/support/held-job.js';
 import { assertRefused, failedJob } from '../hosting/support/refusals.js';
@@ -158,6 +159,37 @@ describe('a move', () => {
     const ask = async (address, headers) => (await visitAt(address, `${site.url}/who.php`, { headers })).text();
     assert.equal(await ask(north.publicIp, { 'x-platen-visitor': 'a 10.1.1.1' }), north.publicIp.replace(/2$/, '1'));
     assert.equal(await ask(ownAddress, { 'x-platen-visitor': 'a 10.1.1.1' }), ownAddress);
+  });
+
+  it("keeps serving visitors while the new server's Caddy takes another configuration", async () => {
+    const home = `${panel.dataDir}/hosting/caddy`;
+    const reloading = [
+      ...['--fail', '--unix-socket', `${home}/run/admin.sock`, '--header', 'Cache-Control: must-revalidate'],
+      ...['--json', `@${home}/etc/caddy.json`, '--noproxy', '*', 'http://localhost/load'],
+    ];
+    const answers = [];
+    let reloads = 0;
+    async function keepVisiting(address) {
+      while (reloads < 30) {
+        // A file needs no PHP, so the visits follow each other closely. A proxy cannot send a POST again.
+        const answer = await visitAt(address, `${site.url}/kind`, { method: 'POST', body: 'a' }).catch((error) => error);
+        answers.push(answer.status ?? answer.code);
+      }
+    }
+    const visitors = Array.from({ length: 16 }, (_, index) => keepVisiting(index % 2 ? ownAddress : north.publicIp));
+    try {
+      for (; reloads < 30; reloads++) {
+        const wanted = answers.length + 32;
+        await until('visitors are answered', () => answers.length >= wanted);
+        await succeed('curl', reloading);
+      }
+    } finally {
+      reloads = 30;
+      await Promise.all(visitors);
+    }
+    // Under this load the kernel still drops one connection in some hundreds of reloads.
+    const lost = answers.filter((answer) => answer !== 200);
+    assert.ok(lost.length <= 2, `Of ${answers.length} visits, these failed: ${lost}`);
   });
 
   it('keeps the undo of its files, and has an earlier backup fetched before a restore', async () => {
