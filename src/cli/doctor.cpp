@@ -81,8 +81,9 @@ void check_hosting(App& app, Findings& findings) {
     findings.ok(fmt::format("It is not set up, which the gateway does not need. {}", error.sentences()));
     return;
   }
-  findings.ok(is_true(at(machine, "root")) ? "Each site runs in a sandbox, as a user of its own."
-                                           : "Each site runs in a sandbox, as this user.");
+  const bool root = is_true(at(machine, "root"));
+  findings.ok(root ? "Each site runs in a sandbox, as a user of its own."
+                   : "Each site runs in a sandbox, as this user.");
   for (const auto& [controller, what] :
        {std::pair{"memory", "memory"}, {"pids", "processes"}, {"cpu", "processor time"}}) {
     if (contains(texts_of(at(machine, "limits")), controller)) {
@@ -90,10 +91,13 @@ void check_hosting(App& app, Findings& findings) {
     } else {
       findings.warn(
           fmt::format("The limit on each site's {} does not apply: no cgroup is open to Platen.", what),
-          "Run Platen as root, or in a systemd unit with Delegate=yes.");
+          root ? fmt::format("Make /sys/fs/cgroup writable, with the {} controller. In a container, have its "
+                             "host delegate a cgroup to it.",
+                             controller)
+               : "Run Platen as root, or in a systemd unit with Delegate=yes.");
     }
   }
-  if (is_true(at(machine, "root")) && is_true(at(machine, "mailPortOpen"))) {
+  if (root && is_true(at(machine, "mailPortOpen"))) {
     findings.warn("Sites can connect to port 25, and so send mail past the relay's limit.",
                   "Install nftables: apt install nftables. In a container, allow CAP_NET_ADMIN.");
   }

@@ -145,6 +145,14 @@ test('under systemd, sites outlive the panel, stop cleanly at the first shutdown
   await until('the site is served', async () => /Hello world/.test(await machine.sh(`${visit} || true`)));
 });
 
+test('where root has no cgroup, doctor names the step that root can take', async () => {
+  const said = await machine.sh(
+    "unshare --mount sh -ec 'mount -t tmpfs none /sys/fs/cgroup; platen doctor --data /srv/without-cgroups'",
+  );
+  assert.match(said, /memory does not apply.*Make \/sys\/fs\/cgroup writable, with the memory controller/s);
+  assert.doesNotMatch(said, /as root/);
+});
+
 test('removing it stops the sites, and leaves the data', async () => {
   await machine.sh('apt-get purge --yes platen; test ! -e /usr/bin/platen');
   assert.doesNotMatch(await machine.sh('ps -eo comm'), /mariadbd|php-fpm|caddy/);
